@@ -5,13 +5,13 @@ import os
 import sys
 from typing import get_args
 
-from doctor.diagnosis import diagnose
-from doctor.reading import read_snapshot
-from doctor.results import Evidence, Finding, Report
+from doctor.results.report import Evidence, Finding, Report
+from doctor.sources.files import read_snapshot
+from doctor.workflows.diagnosis import diagnose
 from fixes.plan import Plan, Stack, Step
+from probes.access.host import Host
 from probes.errors import InputError
-from probes.examine import Request, examine
-from probes.host import Host
+from probes.examination.examine import Request, examine
 from probes.model.runs import Run
 from probes.model.snapshot import Goal
 

@@ -56,7 +56,7 @@ for _area in checking.AREAS:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from fixes.compatibility import tables
+        from fixes.knowledge.compatibility import tables
 
         print(f"accel-doctor {__version__} (compatibility data of {tables().date})")
         raise typer.Exit

@@ -1,8 +1,8 @@
 """What the user wants to run on: what they said, or else what the machine is set up for."""
 
+from probes.machine.pci import AMD, INTEL, NVIDIA
 from probes.model.facts import Seen, seen
 from probes.model.snapshot import Goal, Snapshot
-from probes.pci import AMD, INTEL, NVIDIA
 
 
 def goals(snapshot: Snapshot) -> tuple[Goal, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from doctor.results import Report
+from doctor.results.report import Report
 from doctor.rules import RULES
 
 DOCS = Path(__file__).parent.parent / "docs"

@@ -15,12 +15,12 @@ import tempfile
 
 import msgspec
 
-from fixes.kernels import main_targets
-from fixes.releases import DATA, Release
+from fixes.knowledge.kernels import main_targets
+from fixes.knowledge.releases import DATA, Release
+from probes.access.host import files_in, read_text
 from probes.binaries.fatbin import read_kernels
 from probes.builds import jax, tensorflow, torch, xgboost
 from probes.builds.site import Site
-from probes.host import files_in, read_text
 from probes.model.facts import Seen
 from probes.model.machine import Os
 from probes.versions import numbers

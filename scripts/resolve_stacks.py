@@ -10,9 +10,11 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from fixes import compatibility, fixed_stacks, stacks
+from fixes.knowledge import compatibility
+from fixes.knowledge.releases import releases
 from fixes.plan import Stack
-from fixes.releases import releases
+from fixes.planning import choices as stacks
+from fixes.planning import general_stacks as fixed_stacks
 from probes.model.machine import Os, System
 from probes.nvidia import chips
 from probes.stack import DISTRIBUTIONS

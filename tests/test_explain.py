@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import doctor
-from doctor.diagnosis import diagnose
-from doctor.reading import read_file
 from doctor.render.text import Screen, report_text
+from doctor.reports import stored
 from doctor.rules import RULES
+from doctor.sources.files import read_file
+from doctor.workflows.diagnosis import diagnose
 from probes.model.facts import seen
 from probes.text import scan
 from probes.text.signatures import signatures
@@ -341,7 +342,7 @@ def test_a_finding_id_gives_its_page(machine):
 )
 def test_cut_and_spliced_output_always_gives_a_report_that_replays(pieces):
     report = doctor.explain("log\n" + "".join(text[:start] + noise + text[end:] for text, start, end, noise in pieces))
-    assert doctor.explain(doctor.stored.to_json(report)).findings == report.findings
+    assert doctor.explain(stored.to_json(report)).findings == report.findings
 
 
 @given(st.binary(max_size=200))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fixes import kernels
+from fixes.knowledge import kernels
 from probes.binaries.fatbin import read_kernels
 from probes.model.builds import Bundle
 from probes.model.facts import Absent, Seen, Unknown

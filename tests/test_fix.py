@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fixes import journal, tree
+from fixes.applying import journal, tree
 from tests.lab.environment import Environment, cuda_11, wheel, write
 from tests.lab.machine import GT730, run_installed
 from tests.lab.tools import tool

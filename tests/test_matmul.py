@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from doctor.render import sweep
 from probes.agent import reference
+from probes.examination.validation import TOLERANCE
 from probes.model.runs import Run
-from probes.validation import TOLERANCE
 from tests.lab.binaries import fatbin, library
 from tests.lab.machine import RTX4090
 

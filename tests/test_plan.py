@@ -5,12 +5,15 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
-from doctor import shopping
-from doctor.diagnosis import diagnose
-from fixes import compatibility, pins, stacks, wants
-from fixes.installers import install_commands
+from doctor.sources import card as shopping
+from doctor.workflows.diagnosis import diagnose
+from fixes import wants
+from fixes.knowledge import compatibility
+from fixes.knowledge.releases import releases
 from fixes.plan import Install
-from fixes.releases import releases
+from fixes.planning import choices as stacks
+from fixes.planning import pins
+from fixes.planning.installers import install_commands
 from probes.model.builds import Build, Bundle
 from probes.model.facts import Absent, Seen
 from probes.model.machine import Package, Packages, Python, System

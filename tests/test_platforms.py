@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from probes.agent.knock import is_metadata
-from probes.metal import parse_displays
-from probes.pci import parse_hardware_ids
-from probes.tpu import parse_addresses
+from probes.agent.connect import is_metadata
+from probes.machine.pci import parse_hardware_ids
+from probes.platforms.metal import parse_displays
+from probes.platforms.tpu import parse_addresses
 from tests import samples
 from tests.lab.environment import write
 from tests.lab.tools import lacking

@@ -13,13 +13,13 @@ import pytest
 from msgspec.structs import replace
 
 import doctor
-from doctor import stored
-from doctor.diagnosis import diagnose
-from doctor.redaction import redacted
 from doctor.render.html import report_html
 from doctor.render.markdown import COMMENT_LIMIT, report_markdown
 from doctor.render.words import quoted
-from probes.host import Host
+from doctor.reports import stored
+from doctor.reports.redaction import redacted
+from doctor.workflows.diagnosis import diagnose
+from probes.access.host import Host
 from probes.model.facts import Seen
 from probes.model.machine import Package, Packages
 from probes.model.runs import Run, Symptom

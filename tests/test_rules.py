@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from doctor.diagnosis import diagnose
 from doctor.render.text import Screen, report_text
 from doctor.rules import RULES
+from doctor.workflows.diagnosis import diagnose
 from probes.model.builds import Bundle
 from probes.model.facts import UNKNOWN, Absent, Seen
 from probes.model.runs import Run, Symptom

@@ -8,12 +8,12 @@ import typer
 
 from doctor.commands import options
 from doctor.commands.console import host_of, looked_at, show, writable
-from doctor.diagnosis import diagnose
-from doctor.rule import Link
+from doctor.judging.rule import Link
+from doctor.workflows.diagnosis import diagnose
 from probes.errors import InputError
-from probes.examine import Request
+from probes.examination.examine import Request
+from probes.examination.validation import Workload
 from probes.model.snapshot import Goal
-from probes.validation import Workload
 
 _CUDA_CHAIN = (Link.GPU, Link.DRIVER, Link.ACCESS, Link.BUILD, Link.LIBRARIES)
 _DEVICE = (Link.GPU, Link.DRIVER, Link.VALIDATION)
@@ -58,7 +58,7 @@ def _examining_command(name: str, summary: str, default_form: options.Form, *, r
             host, Request.of(python, expect, quick=quick, deep=deep, connect=connect, framework=framework)
         )
         if redacts:
-            from doctor.redaction import redacted
+            from doctor.reports.redaction import redacted
 
             snapshot = redacted(snapshot, host)
         show(diagnose(snapshot).report, form, output, replayable=redacts)

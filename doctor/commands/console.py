@@ -10,15 +10,15 @@ from typing import NoReturn, TextIO
 
 import typer
 
-from doctor import stored
 from doctor.commands.options import Form
 from doctor.render.tables import Table
 from doctor.render.text import Screen, paragraphs, report_text
-from doctor.results import Report
-from fixes.files import write_atomically
+from doctor.reports import stored
+from doctor.results.report import Report
+from fixes.applying.files import write_atomically
+from probes.access.host import Host
 from probes.errors import InputError
-from probes.examine import Request, examine
-from probes.host import Host
+from probes.examination.examine import Request, examine
 from probes.model.snapshot import Snapshot
 
 WIDEST = 100

@@ -9,15 +9,15 @@ import typer
 from doctor.commands import options
 from doctor.commands.console import agreed, emit, host_of, looked_at, say, screen_of, show, writable
 from doctor.commands.planning import wants_of_absent
-from doctor.diagnosis import Diagnosis, diagnose
 from doctor.render.text import paragraphs, report_text
 from doctor.render.words import joined
-from doctor.results import Report
+from doctor.results.report import Report
+from doctor.workflows.diagnosis import Diagnosis, diagnose
 from fixes.wants import Command
-from probes import patient
+from probes.access.host import Host
+from probes.environment import patient
 from probes.errors import InputError
-from probes.examine import Request
-from probes.host import Host
+from probes.examination.examine import Request
 from probes.model.facts import seen
 
 MAX_ROUNDS = 4  # one cure can uncover another fault
@@ -38,8 +38,8 @@ def fix(
     output: options.Output = None,
 ) -> None:
     """Apply the plan, and prove it with check --deep. It asks first."""
-    from fixes.new_environment import usable_folder
-    from fixes.running import InstallError
+    from fixes.applying.new_environment import usable_folder
+    from fixes.applying.running import InstallError
 
     writable(output)
     folder = None if new_env is None else usable_folder(new_env)
@@ -118,8 +118,8 @@ class _Visit:
 
     def treat(self, diagnosis: Diagnosis) -> Report | None:
         """The closing report, or None if nothing was changed."""
-        from fixes.apply import Treatment, changeable_prefix
-        from fixes.journal import locked
+        from fixes.applying.apply import Treatment, changeable_prefix
+        from fixes.applying.journal import locked
 
         python = seen(diagnosis.report.snapshot.python)
         if not (diagnosis.prescription.actions and python and python.prefix):
@@ -155,9 +155,9 @@ class _Visit:
         return diagnosis.report
 
     def build(self, diagnosis: Diagnosis, folder: str, may_act: bool) -> Report | None:
-        from fixes import new_environment
-        from fixes.draft import in_words
-        from fixes.links import link
+        from fixes.applying import new_environment
+        from fixes.applying.links import link
+        from fixes.planning.draft import in_words
 
         report, stack = diagnosis.report, diagnosis.prescription.new_environment
         if not stack or report.plan.outcome == "no-stack":
@@ -191,9 +191,9 @@ def undo(
     timeout: options.Timeout = None,
 ) -> None:
     """Take back the last fix. Restores the exact versions and files, with no download."""
-    from fixes import undo as undoing
-    from fixes.apply import changeable_prefix, environment_of
-    from fixes.journal import Record, locked
+    from fixes.applying import undo as undoing
+    from fixes.applying.apply import changeable_prefix, environment_of
+    from fixes.applying.journal import Record, locked
 
     host, screen = host_of(context, timeout), screen_of(sys.stdout)
     prefix = environment_of(host, python)

@@ -7,20 +7,21 @@ import typer
 
 from doctor.commands import options
 from doctor.commands.console import emit, host_of, looked_at, screen_for, show, show_tables, writable
-from doctor.diagnosis import diagnose
 from doctor.render.summary import card_text
 from doctor.render.text import paragraphs, plan_lines, verdict_blocks
 from doctor.render.words import joined
-from doctor.results import SCHEMA_VERSION, Report
-from fixes import export, wants
-from fixes.draft import in_words
+from doctor.results.report import SCHEMA_VERSION, Report
+from doctor.workflows.diagnosis import diagnose
+from fixes import wants
 from fixes.plan import Plan, Stack
-from fixes.planner import Wanted
-from probes import system
+from fixes.planning import export
+from fixes.planning.draft import in_words
+from fixes.planning.planner import Wanted
+from probes.access.host import Host
 from probes.errors import InputError
-from probes.examine import Request
+from probes.examination.examine import Request
 from probes.goals import goals
-from probes.host import Host
+from probes.machine import system
 from probes.model.builds import Framework
 from probes.model.facts import Seen, seen
 from probes.model.machine import Os, System
@@ -104,7 +105,7 @@ def wants_of_absent(snapshot: Snapshot, framework: str | None) -> list[Wanted]:
 def _for_another_machine(
     host: Host, gpu: str | None, framework: Framework, os_name: Os, form: PlanForm, output: str | None
 ) -> Report:
-    from doctor import shopping
+    from doctor.sources import card as shopping
 
     here = seen(system.system(host, host.home))
     # This machine's distribution gives the driver's commands; nothing else of it is assumed.

@@ -8,13 +8,13 @@ import typer
 
 from doctor.commands import options
 from doctor.commands.console import emit, say, screen_for, show, show_tables, writable
-from doctor.diagnosis import diagnose
+from doctor.judging.rule import Rule
 from doctor.render.tables import Table
 from doctor.render.text import paragraphs
 from doctor.render.words import inert
-from doctor.results import SCHEMA_VERSION
-from doctor.rule import Rule
+from doctor.results.report import SCHEMA_VERSION
 from doctor.rules import RULES
+from doctor.workflows.diagnosis import diagnose
 from probes.errors import InputError
 
 
@@ -30,7 +30,7 @@ def explain(
     output: options.Output = None,
 ) -> None:
     """Diagnose pasted text or a report. Also describes a finding id."""
-    from doctor.reading import read_file
+    from doctor.sources.files import read_file
 
     writable(output)
     first = sources[0]
@@ -44,7 +44,7 @@ def explain(
         show(diagnose(read_file(first, expect)).report, form, output)
     else:
         from doctor.render.listings import triage_tables
-        from doctor.triage import triage
+        from doctor.workflows.triage import triage
 
         result = triage(sources, expect)
         show_tables("Triage", triage_tables(result), result, form, output)
@@ -93,9 +93,9 @@ def diff(
     output: options.Output = None,
 ) -> None:
     """Compare two reports. Differences that change a finding come first."""
-    from doctor.comparison import compare
-    from doctor.reading import read_file
     from doctor.render.listings import comparison_tables
+    from doctor.sources.files import read_file
+    from doctor.workflows.comparison import compare
 
     writable(output)
     snapshots = read_file(a), read_file(b)

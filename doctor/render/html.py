@@ -5,14 +5,14 @@ from pathlib import Path
 
 import jinja2
 
-from doctor import stored
 from doctor.render import sweep
 from doctor.render.markdown import verdict
 from doctor.render.summary import patient_line, summary, wanted_line
 from doctor.render.tables import Table, every_table
 from doctor.render.words import inert, quoted
-from doctor.results import Report
-from fixes.draft import in_words
+from doctor.reports import stored
+from doctor.results.report import Report
+from fixes.planning.draft import in_words
 
 
 def _rendered(**values: object) -> str:

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Sequence
 
-from doctor.comparison import Comparison
 from doctor.render.tables import Table
 from doctor.render.words import joined
-from doctor.triage import Triage
-from fixes import kernels
+from doctor.workflows.comparison import Comparison
+from doctor.workflows.triage import Triage
+from fixes.knowledge import kernels
 from probes.model.nvidia import Card
 
 

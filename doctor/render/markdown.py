@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from doctor import stored
 from doctor.render.summary import patient_line, summary, wanted_line
 from doctor.render.tables import Table, every_table
 from doctor.render.words import inert, joined, quoted
-from doctor.results import Report
-from fixes.draft import in_words
+from doctor.reports import stored
+from doctor.results.report import Report
 from fixes.plan import Plan
+from fixes.planning.draft import in_words
 from probes.model.machine import Os
 
 COMMENT_LIMIT = 65536  # GitHub's

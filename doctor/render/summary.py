@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from doctor.judging.rule import Link
 from doctor.render.words import GOALS, joined, memory, state
-from doctor.results import Report
-from doctor.rule import Link
+from doctor.results.report import Report
 from doctor.rules import RULES
-from fixes import kernels
+from fixes.knowledge import kernels
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import Cpu

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from doctor.render.words import duration, joined, memory, state
-from fixes import kernels
-from probes.cpu import FLAGS
+from fixes.knowledge import kernels
+from probes.machine.cpu import FLAGS
 from probes.model.builds import Build, Copy, Library
 from probes.model.facts import Fact, Seen, Unknown, seen
 from probes.model.nvidia import Card, DeviceFile, Reply

@@ -8,9 +8,9 @@ from doctor.render import sweep
 from doctor.render.summary import patient_line, summary, wanted_line
 from doctor.render.tables import AREAS, Table
 from doctor.render.words import inert, joined, quoted
-from doctor.results import Finding, Report
-from fixes.draft import in_words
+from doctor.results.report import Finding, Report
 from fixes.plan import Plan
+from fixes.planning.draft import in_words
 from probes.model.machine import Os
 
 _COLOURS = {"ok": "32", "error": "31", "warning": "33", "unknown": "2", "note": "2", "bold": "1", "command": "36"}

@@ -2,7 +2,7 @@
 
 import importlib
 
-from doctor.rule import REGISTRY
+from doctor.judging.rule import REGISTRY
 
 for _area in (
     "host",

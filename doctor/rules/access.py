@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from doctor.rule import Case, Link, Problem, rule
+from doctor.judging.rule import Case, Link, Problem, rule
 from doctor.rules.phrases import listed
 from fixes.wants import Advice
 from probes.model.facts import seen

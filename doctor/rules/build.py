@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, also, rule
+from doctor.judging.rule import Case, Link, Problem, also, rule
 from doctor.rules.phrases import identity, named, severity_among
-from fixes import compatibility, kernels
-from fixes.releases import neighbours
+from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.releases import neighbours
 from fixes.wants import Advice, Pin, WorkingBuild
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen

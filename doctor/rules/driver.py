@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from doctor.results import Evidence
-from doctor.rule import Case, Link, Problem, rule
+from doctor.judging.rule import Case, Link, Problem, rule
+from doctor.results.report import Evidence
 from doctor.rules.phrases import DRIVER_EFFECTS, KERNEL_LOG, identity, join_group, listed, named
-from fixes import compatibility
-from fixes.releases import neighbours
+from fixes.knowledge import compatibility
+from fixes.knowledge.releases import neighbours
 from fixes.wants import Advice, Driver, WorkingBuild
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, rule
+from doctor.judging.rule import Case, Link, Problem, rule
 from doctor.rules.phrases import DRIVER_EFFECTS, identity
-from fixes.kernels import FLOOR, below_floor
+from fixes.knowledge.kernels import FLOOR, below_floor
 from fixes.wants import WITHOUT_CUDA, Advice
 from probes.model.facts import Absent, Seen, seen
 from probes.versions import numbers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import IMPORT, Case, Link, Problem, rule
+from doctor.judging.rule import IMPORT, Case, Link, Problem, rule
 from doctor.rules.phrases import listed, named
 from fixes.wants import Advice, NoStack, Pin, SupportedPython
 from probes.model.facts import seen

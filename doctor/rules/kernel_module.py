@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, rule
+from doctor.judging.rule import Case, Link, Problem, rule
 from doctor.rules.phrases import DRIVER_EFFECTS, KERNEL_LOG, identity, severity_among
 from fixes.wants import Advice, Driver, Want
 from probes.model.facts import Absent, seen

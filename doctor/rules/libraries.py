@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator
 
-from doctor.rule import IMPORT, Case, Link, Path, Problem, rule
+from doctor.judging.rule import IMPORT, Case, Link, Path, Problem, rule
 from doctor.rules.phrases import identity, listed, named, severity_among
-from fixes import compatibility, kernels
-from fixes.faults import satisfies
+from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.faults import satisfies
 from fixes.wants import Advice, CudaLibraries, ReachableLibraries
 from probes.builds.libraries import ZLIB, component, is_distribution_of
+from probes.environment.packages import requirement_name
 from probes.model.builds import Build, Copy, Library
 from probes.model.facts import Absent, seen
-from probes.packages import requirement_name
 from probes.versions import major, numbers, older, series
 
 _FIND = "find / -name 'libcud*.so*' 2>/dev/null; echo $LD_LIBRARY_PATH"

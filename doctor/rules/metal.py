@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import IMPORT, Case, Link, Problem, rule
+from doctor.judging.rule import IMPORT, Case, Link, Problem, rule
 from doctor.rules.phrases import listed, named
-from fixes import compatibility, fixed_stacks
+from fixes.knowledge import compatibility
+from fixes.planning import general_stacks as fixed_stacks
 from fixes.wants import Advice, MetalPair, Pin
 from probes.model.facts import seen
 from probes.versions import numbers, older

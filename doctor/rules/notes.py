@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, harmless, rule
+from doctor.judging.rule import Case, Link, Problem, harmless, rule
 from doctor.rules.phrases import listed, named
-from fixes import kernels
+from fixes.knowledge import kernels
 from probes.model.facts import seen
 from probes.stack import LABELS
 from probes.versions import numbers, series

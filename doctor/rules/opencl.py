@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, also, rule
+from doctor.judging.rule import Case, Link, Problem, also, rule
 from fixes.wants import Advice
 from probes.model.facts import Absent, Unknown, seen
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from doctor.results import Severity
-from doctor.rule import IMPORT, Case, Link, Problem, rule
-from fixes.faults import compatible, faults_of, is_version, satisfies, within
-from fixes.pins import in_short
-from fixes.stacks import fault_pins, has_wheel
+from doctor.judging.rule import IMPORT, Case, Link, Problem, rule
+from doctor.results.report import Severity
+from fixes.knowledge.faults import compatible, faults_of, is_version, satisfies, within
+from fixes.planning.choices import fault_pins, has_wheel
+from fixes.planning.pins import in_short
 from fixes.wants import Advice, Pin
+from probes.environment.packages import requirement_name
 from probes.model.facts import seen
 from probes.model.machine import Package
-from probes.packages import requirement_name
 from probes.stack import DISTRIBUTIONS, LABELS
 from probes.versions import numbers, series, untagged
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doctor.results import Severity
+from doctor.results.report import Severity
 from fixes.wants import Advice
 from probes.model.builds import Build
 from probes.model.nvidia import Card

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import IMPORT, Case, Link, Problem, rule
+from doctor.judging.rule import IMPORT, Case, Link, Problem, rule
 from doctor.rules.phrases import listed
-from fixes import plaidml_devices
+from fixes.knowledge import plaidml_devices
 from fixes.wants import Advice, Pin, PlaidmlSettings
 from probes.model.facts import Absent, seen
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, also, rule
+from doctor.judging.rule import Case, Link, Problem, also, rule
 from doctor.rules.phrases import join_group, listed, named
 from fixes.wants import Advice
+from probes.machine.pci import AMD
 from probes.model.facts import Absent, Seen, seen
-from probes.pci import AMD
 
 # From LLVM's AMDGPUUsage.
 _GENERIC = {

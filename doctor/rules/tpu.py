@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, also, rule
+from doctor.judging.rule import Case, Link, Problem, also, rule
 from doctor.rules.phrases import join_group, listed
 from fixes.wants import Advice
 from probes.model.facts import Absent, Seen, seen
-from probes.tpu import LOCK_FILE
+from probes.platforms.tpu import LOCK_FILE
 from probes.versions import older, series
 
 _EFFECTS = ("framework.cpu-only-build", "validation.*")

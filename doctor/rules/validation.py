@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from doctor.rule import Case, Link, Problem, path_of, rule
+from doctor.judging.rule import Case, Link, Problem, path_of, rule
 from doctor.rules.phrases import named
-from fixes.faults import is_version
+from fixes.knowledge.faults import is_version
 from fixes.wants import Advice, FreshEnvironment, Pin
 from probes.model.runs import Failure, Run
 from probes.stack import LABELS

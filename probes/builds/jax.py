@@ -3,8 +3,8 @@
 import os
 import re
 
+from probes.access.host import files_in, read_text
 from probes.builds.site import Site, existing, package_folder
-from probes.host import files_in, read_text
 from probes.model.builds import Build
 from probes.versions import numbers
 

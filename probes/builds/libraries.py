@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
+from probes.access.host import files_in, listing, read_text
 from probes.binaries.headers import linked_names, read_headers
 from probes.binaries.loader import Found, Loader
 from probes.builds.site import Site
-from probes.host import files_in, listing, read_text
 from probes.model.builds import Copy, Library
 from probes.model.machine import Package
 from probes.model.nvidia import Toolkit

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from probes.host import files_in
+from probes.access.host import files_in
 from probes.model.builds import Build
 
 

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 
 import msgspec
 
+from probes.access.host import Host, files_in
 from probes.binaries.fatbin import read_kernels
 from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
 from probes.builds import jax, tensorflow, torch, xgboost
 from probes.builds.libraries import Resolver, component
 from probes.builds.site import Site, existing
-from probes.host import Host, files_in
+from probes.environment.patient import Patient
 from probes.model.builds import Build, Compiler, Kernels, Library
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, seen
 from probes.model.machine import Package, WindowsRuntime
 from probes.model.nvidia import Toolkit
 from probes.nvidia.userspace import is_stub
-from probes.patient import Patient
 from probes.stack import DISTRIBUTIONS, is_placeholder
 
 _LOCATORS = {"tensorflow": tensorflow.locate, "torch": torch.locate, "jax": jax.locate, "xgboost": xgboost.locate}

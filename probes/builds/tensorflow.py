@@ -3,8 +3,8 @@
 import os
 import re
 
+from probes.access.host import read_text
 from probes.builds.site import Site, existing, package_folder
-from probes.host import read_text
 from probes.model.builds import Accelerator, Build
 from probes.versions import numbers
 

@@ -3,10 +3,10 @@
 import os
 import re
 
+from probes.access.host import files_in, read_text
 from probes.builds.site import Site, existing, package_folder
-from probes.host import files_in, read_text
 from probes.model.builds import Accelerator, Build
-from probes.rocm import targets_in
+from probes.platforms.rocm import targets_in
 
 
 def locate(path: tuple[str, ...], distribution: str, version: str, prefix: str) -> Site | None:

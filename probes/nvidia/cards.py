@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
+from probes.machine.pci import NVIDIA
 from probes.model.facts import Absent, Fact, Seen, Unknown, seen
 from probes.model.machine import PciDevice
 from probes.model.nvidia import Card
 from probes.nvidia import chips
 from probes.nvidia.userspace import DriverAnswers
-from probes.pci import NVIDIA
 from probes.versions import numbers
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from probes.host import Host
+from probes.access.host import Host
 from probes.model.facts import Absent, Fact, Seen, Unknown
 from probes.model.nvidia import DeviceFile, Module, ModuleFiles
 

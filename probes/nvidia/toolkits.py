@@ -3,7 +3,7 @@
 import os
 import re
 
-from probes.host import Host, files_in, read_text
+from probes.access.host import Host, files_in, read_text
 from probes.model.nvidia import Toolkit
 
 

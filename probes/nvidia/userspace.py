@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import psutil
 
+from probes.access.children import Ended
+from probes.access.dispatch import Event, Transcript, dispatch
+from probes.access.host import Host
 from probes.binaries.loader import Loader
-from probes.child import Ended
-from probes.dispatch import Event, Transcript, dispatch
-from probes.host import Host
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, Unknown, seen
 from probes.model.nvidia import Card, Driver, GpuProcess, Reply
 from probes.nvidia.smi import normal_address, parse_smi

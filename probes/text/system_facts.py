@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from probes.cpu import parse_cpu
-from probes.metal import parse_displays
+from probes.machine.cpu import parse_cpu
 from probes.model.facts import UNKNOWN, Fact, Seen
 from probes.model.machine import Cpu, Os, Python, System
 from probes.model.platforms import Opencl, OpenclDevice
+from probes.platforms.metal import parse_displays
 from probes.text.excerpt import Excerpt
 from probes.versions import normal_architecture
 

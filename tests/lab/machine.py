@@ -13,8 +13,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from doctor.cli import app
+from probes.access.host import Host
 from probes.errors import InputError
-from probes.host import Host
 from tests.lab.environment import write
 from tests.lab.tools import tool
 

@@ -1,0 +1,1 @@
+"""A report's stored formats, its redaction, and the differences between two."""

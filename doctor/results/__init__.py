@@ -1,0 +1,1 @@
+"""What workflows give and renderers print. Plain data."""

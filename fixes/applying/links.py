@@ -1,0 +1,51 @@
+"""Makes installed CUDA libraries reachable without activation, as an editor or a notebook needs."""
+
+import os
+
+from probes.access.host import listing
+from probes.binaries.headers import linked_names
+from probes.builds.libraries import CUDA_LIBRARY, component
+from probes.model.builds import Build
+from probes.versions import numbers
+
+
+def sources(build: Build) -> dict[str, str]:
+    """Name and file of each unreachable library, of its sister files, and of whatever those link."""
+    waiting = [
+        max(usable, key=lambda copy: (copy.origin in ("pip", "conda"), numbers(copy.version))).path
+        for library in build.libraries
+        if not library.loaded and (usable := [copy for copy in library.others if not copy.damaged])
+    ]
+    found: dict[str, str] = {}
+    while waiting:
+        folder, name = os.path.split(waiting.pop(0))
+        if name not in found:
+            found[name] = os.path.join(folder, name)
+            sisters = (n for n in listing(folder) if component(n) == component(name) and _suffix(n) == _suffix(name))
+            wanted = (*sisters, *filter(CUDA_LIBRARY.fullmatch, linked_names(found[name])))
+            waiting += filter(os.path.isfile, (os.path.join(folder, other) for other in wanted))
+    return found
+
+
+def _suffix(name: str) -> str:
+    return name.partition(".so")[2]
+
+
+def link(build: Build, *, windows: bool) -> None:
+    found = sources(build)
+    if not (found and build.link_folder):
+        return
+    os.makedirs(build.link_folder, exist_ok=True)
+    if windows:  # there frameworks search PATH, and a .pth file runs at every start of Python
+        folders = ";".join(dict.fromkeys(map(os.path.dirname, found.values()))) + ";"
+        names = (f"accel_doctor_cuda_{number}.pth" for number in range(1, 1000))
+        name = next(name for name in names if not os.path.exists(os.path.join(build.link_folder, name)))
+        with open(os.path.join(build.link_folder, name), "x", encoding="ascii") as file:
+            file.write(f"import os; os.environ['PATH'] = {folders!a} + os.environ.get('PATH', '')\n")
+        return
+    for name, source in found.items():
+        place = os.path.join(build.link_folder, name)
+        if os.path.islink(place) and not os.path.exists(place):
+            os.remove(place)
+        if not os.path.exists(place):
+            os.symlink(os.path.relpath(source, os.path.realpath(build.link_folder)), place)

@@ -1,0 +1,64 @@
+"""Runs installers: as argument lists, with their output on stderr, and never longer than the doctor lives."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+
+from fixes.wants import Command
+from probes.access.host import Host
+from probes.environment.patient import INSTALLERS, find_installer
+from probes.errors import InputError
+
+_PR_SET_PDEATHSIG = 1
+_HOW_TO_GET = {
+    "uv": "uv is needed and is not on PATH. Get it with `pip install uv`, or from github.com/astral-sh/uv.",
+    "conda": (
+        "conda, mamba or micromamba is needed and none is on PATH. Miniforge has the first two: "
+        "github.com/conda-forge/miniforge."
+    ),
+}
+
+
+class InstallError(Exception):
+    """An installer failed."""
+
+
+def resolved(host: Host, command: Command) -> Command:
+    if command[0] not in INSTALLERS:
+        return command
+    program = find_installer(host, command[0])
+    if not program:
+        raise InputError(_HOW_TO_GET.get(command[0], _HOW_TO_GET["conda"]))
+    return (program, *command[1:])
+
+
+def run(host: Host, command: Command, announce: Callable[[Command], None]) -> None:
+    announce(command)
+    # These would send pip's files outside the environment.
+    env = {k: v for k, v in host.env.items() if k not in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")} | {"PIP_USER": "0"}
+    # An empty working folder: a pip.py there would run, and a pyproject.toml would steer uv.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        try:
+            code = subprocess.run(
+                resolved(host, command),
+                env=env,
+                cwd=empty,
+                stdin=subprocess.DEVNULL,
+                stdout=2,
+                preexec_fn=_die_with_parent(),
+            ).returncode
+        except OSError as error:
+            raise InstallError(f"{command[0]} cannot be started: {error.strerror}") from None
+    if code:
+        raise InstallError(f"the installer exited with code {code}; its own message is above")
+
+
+def _die_with_parent() -> Callable[[], object] | None:
+    """An installer that outlived a killed doctor would go on changing an environment that is no longer locked."""
+    if sys.platform == "linux":
+        prctl = ctypes.CDLL(None).prctl
+        return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    return None

@@ -1,0 +1,1 @@
+"""What cannot be read from the machine: releases, compatibility, known faults and driver recipes."""

@@ -1,0 +1,1 @@
+"""Wants in, a plan out. Nothing here touches a machine."""

@@ -1,0 +1,1 @@
+"""The Python environment under examination, and its packages."""

@@ -1,0 +1,1 @@
+"""The system, the CPU and the PCI bus."""
