@@ -4,68 +4,118 @@ import contextlib
 import os
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, NoReturn
 
 import typer
 
 from doctor import __version__
 from doctor.commands import checking, fixing, planning, tickets
-from doctor.render.words import inert
 from probes.errors import InputError
-
-EXAMPLES = {
-    "check": ("check", "check --quick --python ~/ml/.venv", "check --expect cuda --format json"),
-    "matmul": ("matmul --size 4000", "matmul --sweep"),
-    "plan": ('plan --gpu "gtx 1080 ti" --framework torch', "plan --output requirements.txt"),
-    "fix": ("fix --dry-run", "fix --new-env ./gt730"),
-    "undo": ("undo --python ~/ml/.venv",),
-    "report": ("report --output report.md", "report --format html --output report.html"),
-    "explain": ("explain ticket.txt", "explain tickets/", "explain gpu.not-in-build"),
-    "diff": ("diff yesterday.json today.json",),
-}
+from probes.wording import _
 
 
 def _examples(*lines: str) -> str:
-    return "\b\nExamples:\n" + "\n".join(f"  accel-doctor {line}" for line in lines)
+    return "\n".join(["\b", _("Examples:"), *(f"  accel-doctor {line}" for line in lines)])
 
 
 app = typer.Typer(
-    help="Tells you why your ML accelerator does not work, and gets it working.",
-    epilog=_examples(*(EXAMPLES[name][0] for name in ("check", "fix", "plan", "explain"))),
+    help=_("Tells you why your ML accelerator does not work, and gets it working."),
+    epilog=_examples("check", "fix --dry-run", 'plan --gpu "gtx 1080 ti" --framework torch', "explain ticket.txt"),
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (
+
+
+def _add(name: str, command: Callable[..., None], summary: str, *examples: str) -> None:
+    """Each example is what follows the command's name."""
+    lines = [f"{name} {example}".strip() for example in examples]
+    app.command(name, help=summary, epilog=_examples(*lines))(command)
+
+
+_add(
+    "check",
     checking.check,
+    _("Find the root cause and its cure. Runs every probe, then a checked matmul."),
+    "",
+    "--quick --python ~/ml/.venv",
+    "--expect cuda --format json",
+)
+_add(
+    "matmul",
     checking.matmul,
+    _("Time the GPU against the CPU. A checked multiplication on each framework and device."),
+    "--size 4000",
+    "--sweep",
+)
+_add(
+    "plan",
     planning.plan,
+    _("The stack that works here, or on a card not yet bought."),
+    '--gpu "gtx 1080 ti" --framework torch',
+    "--output requirements.txt",
+)
+_add(
+    "fix",
     fixing.fix,
+    _("Apply the plan, and prove it with check --deep. It asks first."),
+    "--dry-run",
+    "--new-env ./gt730",
+)
+_add(
+    "undo",
     fixing.undo,
+    _("Take back the last fix. Restores the exact versions and files, with no download."),
+    "--python ~/ml/.venv",
+)
+_add(
+    "report",
     checking.report,
+    _("The same as check, redacted, for a ticket."),
+    "--output report.md",
+    "--format html --output report.html",
+)
+_add(
+    "explain",
     tickets.explain,
+    _("Diagnose pasted text or a report. Also describes a finding id."),
+    "ticket.txt",
+    "tickets/",
+    "gpu.not-in-build",
+)
+_add(
+    "diff",
     tickets.diff,
-):
-    app.command(epilog=_examples(*EXAMPLES[_command.__name__]))(_command)
-for _area in checking.AREAS:
-    app.command(_area, epilog=_examples(_area, f"{_area} --python ~/ml/.venv --format json"))(
-        checking.area_command(_area)
-    )
+    _("Compare two reports. Differences that change a finding come first."),
+    "yesterday.json today.json",
+)
+for _area, _summary in {
+    "nvidia": _("NVIDIA cards and their driver."),
+    "cuda": _("Each build's GPU code and CUDA libraries. Shows which copy of each the loader takes."),
+    "cpu": _("The processor and its instruction sets."),
+    "packages": _("The ML packages, and whether they fit each other."),
+    "opencl": _("OpenCL devices and PlaidML. Runs a matmul on each device."),
+    "metal": _("A Mac's GPUs, Rosetta and tensorflow-metal."),
+    "tpu": _("TPU addresses, chips and libtpu. Nothing is contacted without --connect."),
+    "rocm": _("AMD GPUs and the targets of ROCm builds."),
+}.items():
+    _add(_area, checking.area_command(_area), _summary, "", "--python ~/ml/.venv --format json")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
         from fixes.knowledge.compatibility import tables
 
-        print(f"accel-doctor {__version__} (compatibility data of {tables().date})")
+        print(_("accel-doctor {version} (compatibility data of {date})", version=__version__, date=tables().date))
         raise typer.Exit
 
 
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help=_("Show the version and exit."))
     ] = False,
 ) -> None:
     pass
@@ -75,13 +125,18 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end the children, as Ctrl-C does
     try:
         if sys.stdout is None:
-            raise InputError("standard output is closed.")
+            raise InputError(_("standard output is closed."))
         app(prog_name="accel-doctor")
     except InputError as error:
-        print(f"accel-doctor: {inert(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(str(error))
     except OSError as error:  # a full disk, mostly
         with contextlib.suppress(OSError):  # or Python complains again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        print(f"accel-doctor: {inert(str(error.filename or 'the output'))}: {error.strerror}.", file=sys.stderr)
-        sys.exit(2)
+        _refuse(f"{error.filename or _('the output')}: {error.strerror}.")
+
+
+def _refuse(message: str) -> NoReturn:
+    from doctor.render.safety import printable
+
+    print(f"accel-doctor: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

@@ -8,6 +8,7 @@ import msgspec
 from fixes.wants import Command
 
 
+# Stack, Step and Plan are public, so their fields keep their positions.
 class Stack(msgspec.Struct, frozen=True):
     """Versions that work together."""
 
@@ -25,14 +26,17 @@ class Step(msgspec.Struct, frozen=True):
     commands: tuple[Command, ...] = ()
 
 
+Outcome = Literal["nothing-to-do", "steps", "no-stack"]
+
+
 class Plan(msgspec.Struct, frozen=True):
-    outcome: Literal["nothing-to-do", "steps", "no-stack"]
+    outcome: Outcome
     stack: Stack | None = None
     steps: tuple[Step, ...] = ()
     newest: Stack | None = None  # the newest workable stack, where the plan's is not it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Install:
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
@@ -40,25 +44,25 @@ class Install:
     index: str | None = None
 
 
-@dataclass(frozen=True)
-class Link:
+@dataclass(frozen=True, kw_only=True)
+class LinkLibraries:
     """Which files is decided when it runs, since an install before it may bring them."""
 
     framework: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WriteFile:
     path: str
     text: str
 
 
-Action = Install | Link | WriteFile
+Action = Install | LinkLibraries | WriteFile
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Prescription:
-    """Actions are never stored, so nothing can be applied from a report."""
+    """A plan, with what `fix` needs to carry it out. Only the plan is stored, so nothing is applied from a report."""
 
     plan: Plan
     actions: tuple[Action, ...] = ()  # on the patient

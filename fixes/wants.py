@@ -1,95 +1,123 @@
 """What a finding asks for. Rules state wants; the planner meets them all together."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from probes.wording import Message
 
 Command = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Pin:
+class Pin(msgspec.Struct, frozen=True, kw_only=True):
     """Versions of packages in the patient."""
 
-    requirements: tuple[str, ...]
+    requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()  # uninstalled first
 
 
-@dataclass(frozen=True)
-class WorkingBuild:
-    """A build of the framework that fits the card, driver and Python."""
+class RequirementMet(msgspec.Struct, frozen=True, kw_only=True):
+    """An installed package's requirement, met by moving the package that it names, or else the one that asks."""
+
+    owner: str
+    requirement: str
+
+
+class OnlyOneOf(msgspec.Struct, frozen=True, kw_only=True):
+    """One of several distributions that own the same files, whole."""
+
+    distributions: tuple[str, ...]
+
+
+class Reinstalled(msgspec.Struct, frozen=True, kw_only=True):
+    """The library's installed release, with all its files."""
+
+
+class Companion(msgspec.Struct, frozen=True, kw_only=True):
+    """The release of this distribution that has the library's own number."""
+
+    distribution: str
+
+
+class WorkingBuild(msgspec.Struct, frozen=True, kw_only=True):
+    """A build of the library that fits the card, driver and Python."""
 
     or_newer_driver: bool = False  # the installed build would do, given a newer driver
 
 
-@dataclass(frozen=True)
-class CudaLibraries:
+class CudaLibraries(msgspec.Struct, frozen=True, kw_only=True):
     """The CUDA libraries, cuDNN and compiler that the installed build needs."""
 
-    by_hand: str | None = None  # for an unknown build, where reinstalling its libraries would not help
+    by_hand: Message | None = None  # for an unknown build, where reinstalling its libraries would not help
 
 
-@dataclass(frozen=True)
-class ReachableLibraries:
+class ReachableLibraries(msgspec.Struct, frozen=True, kw_only=True):
     """Installed libraries, put where the build's loader looks."""
 
 
-@dataclass(frozen=True)
-class Driver:
+class Driver(msgspec.Struct, frozen=True, kw_only=True):
     """The right driver branch for the card."""
 
 
-@dataclass(frozen=True)
-class MetalPair:
-    """A TensorFlow and a tensorflow-metal that fit each other."""
+class MetalRelease(msgspec.Struct, frozen=True, kw_only=True):
+    """A release of the library that uses the GPU under this macOS."""
 
 
-@dataclass(frozen=True)
-class SupportedPython:
-    """The framework, on a Python that it runs on."""
+class MetalPair(msgspec.Struct, frozen=True, kw_only=True):
+    """A library and a Metal plugin that fit each other."""
 
 
-@dataclass(frozen=True)
-class FreshEnvironment:
-    """The framework, installed anew somewhere clean."""
+class TpuRuntime(msgspec.Struct, frozen=True, kw_only=True):
+    """The libtpu that fits the installed library."""
 
 
-@dataclass(frozen=True)
-class PlaidmlSettings:
+class SupportedPython(msgspec.Struct, frozen=True, kw_only=True):
+    """The library, on a Python that it runs on."""
+
+
+class FreshEnvironment(msgspec.Struct, frozen=True, kw_only=True):
+    """The library, installed anew somewhere clean."""
+
+
+class PlaidmlSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Settings that name the best device."""
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(msgspec.Struct, frozen=True, kw_only=True):
     """Something only the user can do."""
 
-    summary: str
+    summary: Message
     commands: tuple[Command, ...] = ()
     job: str | None = None  # a column of driver_steps.toml, for commands that differ by distribution
 
 
-@dataclass(frozen=True)
-class NoStack:
-    """Nothing can work. `left` says what remains."""
+class NoStack(msgspec.Struct, frozen=True, kw_only=True):
+    """Nothing can work."""
 
-    left: tuple[str, ...]
+    left: tuple[Message, ...]  # what the user can still do
 
 
 Want = (
     Pin
+    | RequirementMet
+    | OnlyOneOf
+    | Reinstalled
+    | Companion
     | WorkingBuild
     | CudaLibraries
     | ReachableLibraries
     | Driver
+    | MetalRelease
     | MetalPair
+    | TpuRuntime
     | SupportedPython
     | FreshEnvironment
     | PlaidmlSettings
     | Advice
     | NoStack
 )
-WITHOUT_CUDA = NoStack(
-    (
-        "Work on the CPU: pass --expect cpu to check that.",
-        "Use the card through OpenCL, with PlaidML or pyopencl: accel-doctor opencl tests it.",
-        "Use a hosted GPU, such as Colab's or Kaggle's.",
-    )
-)
+
+
+class Wanted(NamedTuple):
+    want: Want
+    framework: str | None = None  # the library that it is for

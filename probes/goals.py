@@ -1,26 +1,38 @@
 """What the user wants to run on: what they said, or else what the machine is set up for."""
 
+from probes.catalog.libraries import entries, entry_of
 from probes.machine.pci import AMD, INTEL, NVIDIA
 from probes.model.facts import Seen, seen
-from probes.model.snapshot import Goal, Snapshot
+from probes.model.snapshot import Snapshot
+from probes.model.terms import Goal
 
 
 def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
     if snapshot.expect:
         return (snapshot.expect,)
-    frameworks = {build.framework for build in snapshot.builds}
-    only_plaidml = frameworks == {"plaidml"}
-    system = seen(snapshot.system)
+    libraries_run_on = {entry_of(build.framework).runs_on for build in snapshot.builds}
+    only_opencl = libraries_run_on == {"opencl"}
     vendors = {device.vendor for device in seen(snapshot.pci) or () if device.kind == "display"}
     # A card handed to a virtual machine is not this system's to use.
     has_card = any(card.holder != "vfio-pci" for card in seen(snapshot.cards) or ())
-    wanted: dict[Goal, object] = {
-        "cuda": has_card and not only_plaidml and snapshot.os != "macos",
-        "rocm": any(build.accelerator == "rocm" for build in snapshot.builds) and AMD in vendors,
-        "metal": system is not None
-        and system.os == "macos"
-        and ("tensorflow-metal" in snapshot.installed or (system.architecture == "arm64" and not only_plaidml)),
-        "tpu": isinstance(snapshot.tpu, Seen) or snapshot.variables.get("PJRT_DEVICE") == "TPU",
-        "opencl": "plaidml" in frameworks and vendors & {NVIDIA, AMD, INTEL},
-    }
-    return tuple(goal for goal, is_wanted in wanted.items() if is_wanted) or ("cpu",)
+
+    wanted: list[Goal] = []
+    if has_card and not only_opencl and snapshot.os != "macos":
+        wanted.append("cuda")
+    if AMD in vendors and any(build.accelerator == "rocm" for build in snapshot.builds):
+        wanted.append("rocm")
+    if _wants_metal(snapshot, only_opencl):
+        wanted.append("metal")
+    if isinstance(snapshot.tpu, Seen) or snapshot.variables.get("PJRT_DEVICE") == "TPU":
+        wanted.append("tpu")
+    if "opencl" in libraries_run_on and vendors & {NVIDIA, AMD, INTEL}:
+        wanted.append("opencl")
+    return tuple(wanted) or ("cpu",)
+
+
+def _wants_metal(snapshot: Snapshot, only_opencl: bool) -> bool:
+    system = seen(snapshot.system)
+    if not system or system.os != "macos":
+        return False
+    has_plugin = any(entry.metal and entry.metal.plugin in snapshot.installed for entry in entries())
+    return has_plugin or (system.architecture == "arm64" and not only_opencl)

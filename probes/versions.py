@@ -16,7 +16,8 @@ def series(version: str | None) -> str:
 
 def major(version: str | None) -> int:
     """The first number, or 0 where there is none."""
-    return (*numbers(version), 0)[0]
+    found = numbers(version)
+    return found[0] if found else 0
 
 
 def untagged(version: str) -> str:
@@ -31,8 +32,17 @@ def older(version: str | None, than: str | None) -> bool:
     return ours[:shared] < theirs[:shared]
 
 
-def normal_name(distribution: str) -> str:
-    return re.sub(r"[-_.]+", "-", distribution).lower()
+def in_force(table: dict[str, str], version: str) -> str | None:
+    """The value of the last key at or below the version."""
+    for since, value in reversed(table.items()):
+        if numbers(since) <= numbers(version):
+            return value
+    return None
+
+
+def cuda_release(number: int) -> str:
+    """As NVIDIA's interfaces pack it: 11040 gives "11.4"."""
+    return f"{number // 1000}.{number % 1000 // 10}"
 
 
 def normal_architecture(machine: str) -> str:

@@ -1,10 +1,12 @@
 """Regenerate the pages that come from the code: python scripts/make_docs.py. A test checks that they are current."""
 
 import json
+import textwrap
 from pathlib import Path
 
 import msgspec
 
+from doctor.judging.rule import Rule
 from doctor.results.report import Report
 from doctor.rules import RULES
 
@@ -18,8 +20,13 @@ cards, or that is only suspected, ranks lower, and a warning becomes an error on
 """
 
 
+def entry(rule: Rule) -> str:
+    page = textwrap.fill(str(rule.page), 118, break_on_hyphens=False)
+    return f"\n## `{rule.id}` ({rule.severity})\n\n**{rule.title}.**\n{page}\n"
+
+
 def pages() -> dict[str, str]:
-    entries = (f"\n## `{rule.id}` ({rule.severity})\n\n**{rule.title}.**\n{rule.page}\n" for rule in RULES.values())
+    entries = map(entry, RULES.values())
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Report)}
     return {"findings.md": INTRODUCTION + "".join(entries), "report.schema.json": json.dumps(schema, indent=1) + "\n"}
 

@@ -1,4 +1,4 @@
-"""Regenerate fixes/data/releases.json from the wheels named in fixes/data/wanted_releases.toml.
+"""Regenerate fixes/knowledge/data/releases.json from the wheels named in wanted_releases.toml beside it.
 
     python -m scripts.read_wheels [--all]
 
@@ -15,15 +15,17 @@ import tempfile
 
 import msgspec
 
+from fixes.knowledge.folder import DATA
 from fixes.knowledge.kernels import main_targets
-from fixes.knowledge.releases import DATA, Release
-from probes.access.host import files_in, read_text
+from fixes.knowledge.releases import Release
+from probes.access.files import files_in, read_text
 from probes.binaries.fatbin import read_kernels
-from probes.builds import jax, tensorflow, torch, xgboost
-from probes.builds.site import Site
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import entries
+from probes.catalog.native import Installation, native_files
 from probes.model.facts import Seen
-from probes.model.machine import Os
-from probes.versions import numbers
+from probes.model.terms import Os
+from probes.versions import major
 
 # Best first: the oldest tags of some releases are CPU-only wheels.
 PLATFORMS = {
@@ -31,7 +33,6 @@ PLATFORMS = {
     "windows": ["win_amd64"],
 }
 PYTHONS = [f"3.{minor}" for minor in range(7, 15)]
-LOCATORS = {"tensorflow": tensorflow.locate, "torch": torch.locate, "jax": jax.locate, "xgboost": xgboost.locate}
 
 
 def pip(command: list[str], system: Os, python: str) -> subprocess.CompletedProcess[str]:
@@ -43,47 +44,50 @@ def has_wheel(distribution: str, version: str, system: Os, python: str) -> bool:
     return version in re.split(r"[ ,\n]+", pip(["index", "versions", distribution], system, python).stdout)
 
 
+def entry_for(distribution: str) -> Entry:
+    for entry in entries():
+        if distribution in entry.distributions or entry.is_cuda_plugin(distribution):
+            return entry
+    raise SystemExit(f"{distribution} is in no entry of the catalogue")
+
+
 def read(requirement: str, system: Os) -> Release:
     distribution, version = requirement.split("==")
-    framework = distribution.partition("-")[0]
-    # JAX's plugin is for any Python; jaxlib decides which can use it.
-    together = [requirement, f"jaxlib=={version}"] if framework == "jax" else [requirement]
-    pythons = [python for python in PYTHONS if has_wheel(together[-1].partition("=")[0], version, system, python)]
+    entry = entry_for(distribution)
+    # A plugin is for any Python; the library that it plugs into decides which can use it.
+    main = entry.distributions[0] if entry.is_cuda_plugin(distribution) else distribution
+    together = dict.fromkeys([requirement, f"{main}=={version}"])
+    pythons = [python for python in PYTHONS if has_wheel(main, version, system, python)]
     with tempfile.TemporaryDirectory() as folder:
-        install = [
-            "install",
-            "--no-deps",
-            "--no-compile",
-            "--no-cache-dir",
-            "--ignore-requires-python",
-            "--target",
-            folder,
-            *together,
-        ]
-        if not pythons or pip(install, system, pythons[-1]).returncode:
+        options = ["--no-deps", "--no-compile", "--no-cache-dir", "--ignore-requires-python", "--target", folder]
+        if not pythons or pip(["install", *options, *together], system, pythons[-1]).returncode:
             raise SystemExit(f"{requirement} has no wheel for {system}")
-        site: Site | None = LOCATORS[framework]((folder,), distribution, version, folder)
-        kernels = read_kernels(*site.kernel_files) if site else None
-        if not (site and site.build.cuda and isinstance(kernels, Seen)):
+        native = native_files(
+            Installation(entry=entry, distribution=main, version=version, import_path=(folder,), prefix=folder)
+        )
+        kernels = read_kernels(*native.kernel_files)
+        if not (native.build.cuda and isinstance(kernels, Seen)):
             raise SystemExit(f"{requirement} for {system} is not a readable CUDA build")
         metadata = "".join(read_text(file) or "" for file in files_in(folder, "*.dist-info/METADATA"))
-        binary = os.path.relpath(site.kernel_files[0], folder)
-    # TensorFlow 2.14's extra also pins a TensorRT that cannot be installed.
-    has_extra = framework == "tensorflow" and numbers(version) >= (2, 15) and "and-cuda" in metadata
+        binary = os.path.relpath(native.kernel_files[0], folder)
+    needs_toolkit = entry.install.needs_toolkit.include(version)
+    extra = None
+    if entry.install.cuda_extra and not needs_toolkit:
+        extra = entry.install.cuda_extra.format(cuda=major(native.build.cuda))
     return Release(
-        site.build.framework,
-        distribution,
-        version,
-        system,
-        tuple(pythons),
-        site.build.cuda,
-        main_targets(kernels.value),
-        f"the wheel's {binary}",
-        datetime.date.today().isoformat(),
-        site.build.cudnn,
-        needs_toolkit=framework == "tensorflow" and not has_extra,
-        extra="and-cuda" if has_extra else f"cuda{site.build.cuda}" if framework == "jax" else None,
-        pins_cudnn=has_extra and bool(re.search(r"nvidia-cudnn-cu\d+ ?\(?==", metadata)),
+        framework=entry.name,
+        distribution=distribution,
+        version=version,
+        os=system,
+        pythons=tuple(pythons),
+        cuda=native.build.cuda,
+        targets=main_targets(kernels.value),
+        source=f"the wheel's {binary}",
+        date=datetime.date.today().isoformat(),
+        cudnn=native.build.cudnn,
+        needs_toolkit=needs_toolkit,
+        extra=extra,
+        pins_cudnn=bool(extra and re.search(r"nvidia-cudnn-cu\d+ ?\(?==", metadata)),
     )
 
 

@@ -10,14 +10,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from fixes.knowledge import compatibility
 from fixes.knowledge.releases import releases
 from fixes.plan import Stack
-from fixes.planning import choices as stacks
-from fixes.planning import general_stacks as fixed_stacks
-from probes.model.machine import Os, System
+from fixes.planning.choices import Constraints, choices
+from fixes.planning.general_stacks import general_stack, metal_stack
+from probes.catalog.libraries import entries
+from probes.model.machine import System
+from probes.model.terms import Os
 from probes.nvidia import chips
-from probes.stack import DISTRIBUTIONS
 
 PLATFORMS = {
     ("linux", "x86_64"): "x86_64-manylinux_2_35",
@@ -28,25 +28,28 @@ PLATFORMS = {
 Place = tuple[str, str]  # uv's platform, and the macOS release
 
 
-def emitted() -> Iterator[tuple[Place, Stack | None]]:
+def for_pcs() -> Iterator[tuple[Place, Stack]]:
     cards = {row.card.capability: row.card for row in chips.rows() if row.card.capability}.values()
     pythons = {None, *(python for release in releases() for python in release.pythons)}
     systems: tuple[Os, ...] = ("linux", "windows")
-    for os_name, framework in itertools.product(systems, DISTRIBUTIONS):
+    for os_name, entry in itertools.product(systems, entries()):
         place = PLATFORMS[os_name, "x86_64"], ""
-        yield place, fixed_stacks.general(framework, System(os_name))
+        yield place, general_stack(entry, System(os=os_name))
         for card, python, has_conda in itertools.product(cards, pythons, (False, True)):
-            yield from (
-                (place, choice.stack)
-                for choice in stacks.choices(framework, stacks.Target(os_name, card, None, python, has_conda))
-            )
-    for architecture, macos in itertools.product(("arm64", "x86_64"), compatibility.tables().mps_macos.values()):
+            for choice in choices(entry.name, Constraints(os=os_name, card=card, python=python, has_conda=has_conda)):
+                yield place, choice.stack
+
+
+def for_macs() -> Iterator[tuple[Place, Stack]]:
+    systems = {macos for entry in entries() if entry.metal for macos in entry.metal.oldest_macos.values()}
+    for architecture, macos, entry in itertools.product(("arm64", "x86_64"), systems, entries()):
+        if architecture == "arm64" and entry.install.advice_on_arm:
+            continue
         place = PLATFORMS["macos", architecture], macos
-        for framework in DISTRIBUTIONS:
-            yield place, fixed_stacks.general(framework, System("macos", release=macos, architecture=architecture))
-        yield from (
-            (place, fixed_stacks.metal(architecture, python)) for python in fixed_stacks.METAL_PYTHONS[architecture]
-        )
+        yield place, general_stack(entry, System(os="macos", release=macos, architecture=architecture))
+        if entry.metal and entry.metal.last_pair:
+            for python in entry.metal.last_pair[architecture].pythons:
+                yield place, metal_stack(entry.metal, architecture, python)
 
 
 def failure(place: Place, python: str, requirements: tuple[str, ...]) -> str:
@@ -66,7 +69,8 @@ def failure(place: Place, python: str, requirements: tuple[str, ...]) -> str:
 
 
 def main() -> int:
-    found = {(place, stack.python or "", stack.requirements, bool(stack.index)) for place, stack in emitted() if stack}
+    emitted = itertools.chain(for_pcs(), for_macs())
+    found = {(place, stack.python or "", stack.requirements, bool(stack.index)) for place, stack in emitted}
     asked = sorted(item[:3] for item in found if not item[3])
     failed = 0
     for item in asked:

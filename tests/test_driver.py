@@ -140,12 +140,12 @@ def test_without_nvml_nvidia_smi_answers(machine, env):
     ],
 )
 def test_cuda_visible_devices(setting, shown):
-    order = [Card(name, uuid=f"GPU-{name}123") for name in "abc"]
+    order = [Card(name=name, uuid=f"GPU-{name}123") for name in "abc"]
     assert "".join(card.name for card in cards.selected(setting, order)) == shown
 
 
 def test_the_fastest_card_is_number_0_unless_the_bus_order_is_asked_for():
-    found = [Card("old", capability="3.5"), Card("new", capability="8.9")]
+    found = [Card(name="old", capability="3.5"), Card(name="new", capability="8.9")]
     for order, visible in (("FASTEST_FIRST", [False, True]), ("PCI_BUS_ID", [True, False])):
         env = {"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": order}
         assert [card.visible for card in cards.with_visibility(found, (), env)] == visible

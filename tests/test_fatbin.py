@@ -25,7 +25,7 @@ def read_altered(sound, content):
 
 
 def test_targets_suffixes_and_gaps(sound):
-    assert read_kernels(str(sound)).value == (Bundle(("compute_80", "sm_35"), 2), Bundle(("sm_90a", "sm_100f"), 1))
+    assert read_kernels(str(sound)).value == (Bundle(targets=("compute_80", "sm_35"), count=2), Bundle(targets=("sm_90a", "sm_100f"), count=1))
 
 
 def test_no_code_is_absent_and_no_file_is_unknown(tmp_path):
@@ -79,7 +79,7 @@ def test_what_runs_where(target, capability, runs):
 
 
 def test_stray_vendor_code_does_not_count_except_in_cudnn():
-    code = (Bundle(("sm_37", "sm_50"), 54), Bundle(("sm_35", "sm_50"), 46))
+    code = (Bundle(targets=("sm_37", "sm_50"), count=54), Bundle(targets=("sm_35", "sm_50"), count=46))
     assert [kernels.fit(code, capability) for capability in ("3.5", "3.7")] == ["none", "native"]
     assert kernels.main_targets(code) == ("sm_37", "sm_50")
     assert kernels.fit(code, "3.5", share=0) == "native"

@@ -29,15 +29,15 @@ NEWEST_BRANCH = 610
 
 def installed(card, os_name, release, branch, python):
     """A machine with that release and its libraries in place."""
-    framework, code = release.framework, Seen((Bundle(release.targets),))
+    framework, code = release.framework, Seen((Bundle(targets=release.targets),))
     return replace(
         HEALTHY,
-        system=Seen(System(os_name, architecture="x86_64")),
+        system=Seen(System(os=os_name, architecture="x86_64")),
         python=Seen(replace(PYTHON, version=python)),
         cards=Seen((replace(card, answers=True),)),
-        driver=Seen(Driver(f"{branch}.999")),
-        module=Seen(Module(f"{branch}.999")),
-        builds=(Build(framework, release.distribution, release.version, "cuda", release.cuda, release.cudnn, code),),
+        driver=Seen(Driver(version=f"{branch}.999")),
+        module=Seen(Module(version=f"{branch}.999")),
+        builds=(Build(framework=framework, distribution=release.distribution, version=release.version, accelerator="cuda", cuda=release.cuda, cudnn=release.cudnn, kernels=code),),
         packages=having(**{release.distribution: release.version}),
     )
 
@@ -123,23 +123,23 @@ def test_a_card_with_no_framework_gets_a_stack(machine, env):
 
 
 def test_an_add_on_moves_and_the_framework_stays():
-    items = {"tensorflow": Package("2.10.1"), "tf-keras": Package("2.19.0", requires=("tensorflow>=2.19",))}
-    (step,) = diagnose(replace(HEALTHY, packages=Seen(Packages(items)))).report.plan.steps
+    items = {"tensorflow": Package(version="2.10.1"), "tf-keras": Package(version="2.19.0", requires=("tensorflow>=2.19",))}
+    (step,) = diagnose(replace(HEALTHY, packages=Seen(Packages(items=items)))).report.plan.steps
     assert step.commands[0][-2:] == ("tensorflow==2.10.1", "tf-keras")
 
 
 def test_add_ons_move_with_a_replaced_framework():
     newest = next(row for row in releases() if row.version == "2.16.0")
     snapshot = installed(GENERATIONS["6.1"], "linux", newest, 580, "3.12")
-    snapshot.installed["torchvision"] = Package("0.31.0", requires=("torch==2.16.0",))
-    snapshot.installed["nvidia-cudnn-cu13"] = Package("9.24.0.43")
+    snapshot.installed["torchvision"] = Package(version="0.31.0", requires=("torch==2.16.0",))
+    snapshot.installed["nvidia-cudnn-cu13"] = Package(version="9.24.0.43")
     removing, installing = diagnose(snapshot).report.plan.steps[0].commands
     assert (removing[-2:], installing[-2:]) == (("torch", "nvidia-cudnn-cu13"), ("torch==2.7.1", "torchvision"))
 
 
 def test_a_cap_with_no_wheel_for_this_python_moves_the_package_that_sets_it():
-    items = {"numba": Package("0.59.0", requires=("numpy<1.27,>=1.22",)), "numpy": Package("2.1.0")}
-    snapshot = replace(BARE, python=Seen(replace(PYTHON, version="3.13.0")), packages=Seen(Packages(items)))
+    items = {"numba": Package(version="0.59.0", requires=("numpy<1.27,>=1.22",)), "numpy": Package(version="2.1.0")}
+    snapshot = replace(BARE, python=Seen(replace(PYTHON, version="3.13.0")), packages=Seen(Packages(items=items)))
     assert diagnose(snapshot).report.plan.steps[0].commands[0][-1] == "numba>0.59.0"
 
 
@@ -177,8 +177,8 @@ def test_cudnn_is_capped_for_pascal_only_where_the_extra_lets_it_float():
 
 @pytest.mark.parametrize(("declared", "capped"), [(">=9.3.0.75", True), ("==9.3.0.75", False)])
 def test_an_installed_build_gets_its_own_extra(declared, capped):
-    build = Build("tensorflow", "tensorflow", "2.20.0", "cuda", "12.5", "9")
-    package = Package("2.20.0", optional=(f"nvidia-cudnn-cu12{declared}",))
+    build = Build(framework="tensorflow", distribution="tensorflow", version="2.20.0", accelerator="cuda", cuda="12.5", cudnn="9")
+    package = Package(version="2.20.0", optional=(f"nvidia-cudnn-cu12{declared}",))
     wanted = ("tensorflow[and-cuda]==2.20.0", *["nvidia-cudnn-cu12==9.10.2.21"] * capped)
     assert stacks.own_libraries(build, package, GENERATIONS["6.1"]) == wanted
 
@@ -203,7 +203,7 @@ def test_the_installer_that_owns_the_environment(changes, safety, start):
     snapshot = replace(
         CASES["package.numpy"], python=Seen(replace(PYTHON, **changes)), packages=having(tensorflow="2.10.1")
     )
-    snapshot.installed["numpy"] = Package("2.0.0", "conda")
+    snapshot.installed["numpy"] = Package(version="2.0.0", installer="conda")
     diagnosis = diagnose(snapshot)
     (step,) = diagnosis.report.plan.steps
     assert (step.safety, step.commands[0][: len(start)]) == (safety, start)
@@ -213,7 +213,7 @@ def test_the_installer_that_owns_the_environment(changes, safety, start):
 @pytest.mark.parametrize("system", ["ubuntu", "debian", "fedora", "rhel", "arch", "windows", "wsl"])
 @pytest.mark.parametrize("capability", ["3.5", "6.1", "8.9"])
 def test_driver_steps_for_every_system_are_only_printed(system, capability):
-    machine = System("windows" if system == "windows" else "linux", release="6.8", family=system, wsl=system == "wsl")
+    machine = System(os="windows" if system == "windows" else "linux", release="6.8", family=system, wsl=system == "wsl")
     snapshot = replace(
         HEALTHY, system=Seen(machine), builds=(), cards=Seen((GENERATIONS[capability],)), driver=Absent()
     )
@@ -225,14 +225,14 @@ def test_driver_steps_for_every_system_are_only_printed(system, capability):
 
 def test_conda_is_given_its_own_name_for_a_package():
     python, installed = (
-        Python("3.10.4", prefix="/env", kind="conda"),
-        {"ml-dtypes": Package("0.5", "conda", conda_name="ml_dtypes")},
+        Python(version="3.10.4", prefix="/env", kind="conda"),
+        {"ml-dtypes": Package(version="0.5", installer="conda", conda_name="ml_dtypes")},
     )
-    assert install_commands(Install(("ml-dtypes<0.4",)), python, installed).change[0][-1] == "ml_dtypes<0.4"
+    assert install_commands(Install(requirements=("ml-dtypes<0.4",)), python, installed).change[0][-1] == "ml_dtypes<0.4"
 
 
 def test_pins_are_joined_with_the_frameworks_own_caps():
-    tensorflow = {"tensorflow": Package("2.3.0", requires=("numpy<1.19.0,>=1.16.0", "h5py>=3"))}
+    tensorflow = {"tensorflow": Package(version="2.3.0", requires=("numpy<1.19.0,>=1.16.0", "h5py>=3"))}
     assert pins.merged(["numpy<1.24", "numpy<1.20", "numpy>=2", "h5py<3"], tensorflow) == (
         "numpy<1.19.0,>=1.16.0",
         "h5py<3",
@@ -246,7 +246,7 @@ def test_every_release_has_its_source_and_a_driver():
 @pytest.mark.parametrize(("held", "said"), [("6.33.6", "protobuf<6,>=3"), ("4.21.1", "protobuf!=4.21.1,<6,>=3")])
 def test_prose_leaves_out_excluded_releases_and_the_command_keeps_them(held, said):
     requirement = "protobuf!=4.21.0,!=4.21.1,!=4.22.*,<6,>=3"
-    packages = {"tensorboard": Package("2.18.0", requires=(requirement,)), "protobuf": Package(held)}
-    report = diagnose(replace(BARE, packages=Seen(Packages(packages)))).report
+    packages = {"tensorboard": Package(version="2.18.0", requires=(requirement,)), "protobuf": Package(version=held)}
+    report = diagnose(replace(BARE, packages=Seen(Packages(items=packages)))).report
     assert report.root_cause.title == f"tensorboard 2.18.0 requires {said}, and {held} is installed"
     assert [(step.summary, step.commands[0][-1]) for step in report.plan.steps] == [(f"Install {said}.", requirement)]

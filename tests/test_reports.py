@@ -114,14 +114,14 @@ def test_a_report_that_is_cut_short_is_refused(render, keep):
 
 
 def test_markdown_fits_a_github_comment():
-    crowd = {f"keras-plugin-{number}": Package("1.0", requires=("absent",)) for number in range(1500)}
-    report = diagnose(replace(BARE, packages=Seen(Packages(crowd)))).report
+    crowd = {f"keras-plugin-{number}": Package(version="1.0", requires=("absent",)) for number in range(1500)}
+    report = diagnose(replace(BARE, packages=Seen(Packages(items=crowd)))).report
     assert len(report_markdown(report)) <= COMMENT_LIMIT
     assert doctor.explain(report_markdown(report)) == report
 
 
 def test_a_report_cannot_smuggle_a_package_into_the_plan():
-    hostile = Symptom("package.numpy", "x", "line 1", wants=("evil @ https://example.test/e.whl", "--pre", "evil"))
+    hostile = Symptom(finding="package.numpy", text="x", source="line 1", wants=("evil @ https://example.test/e.whl", "--pre", "evil"))
     assert "evil" not in stored.to_json(diagnose(replace(BARE, symptoms=(hostile,))).report.plan)
 
 
@@ -143,7 +143,7 @@ def test_generated_docs_are_current():
 
 def test_diff_puts_the_difference_that_matters_first(machine, tmp_path):
     for name, versions in {"a": {"h5py": "3.1.0", "numpy": "1.26.4"}, "b": {"h5py": "3.9.0", "numpy": "2.0.0"}}.items():
-        packages = Packages({name: Package(version) for name, version in versions.items()})
+        packages = Packages(items={name: Package(version=version) for name, version in versions.items()})
         (tmp_path / name).write_text(report_markdown(diagnose(replace(HEALTHY, packages=Seen(packages))).report))
     differences = machine.run("diff", tmp_path / "a", tmp_path / "b", "--format", "json").json["differences"]
     assert [(d["fact"], d["b"], d["matters_to"]) for d in differences] == [

@@ -68,7 +68,7 @@ def test_a_passed_run_outranks_a_prediction_for_its_own_path_only():
 
 
 def test_ptx_alone_is_a_warning_until_a_failure_is_seen():
-    only_ptx = with_build(kernels=Seen((Bundle(("compute_30",)),)))
+    only_ptx = with_build(kernels=Seen((Bundle(targets=("compute_30",)),)))
     assert [(f.id, f.severity) for f in findings(only_ptx)] == [("gpu.not-in-build", "warning")]
     cause, effect = findings(replace(only_ptx, runs=CASES["validation.timeout"].runs))
     assert (cause.severity, effect.caused_by) == ("error", "gpu.not-in-build")
@@ -80,5 +80,5 @@ def test_a_gpu_fault_does_not_explain_a_failed_import():
 
 
 def test_the_probes_overrule_a_programs_wrong_hint():
-    hint = Symptom("driver.too-old", "the driver is too old", "TensorFlow's output")
+    hint = Symptom(finding="driver.too-old", text="the driver is too old", source="TensorFlow's output")
     assert findings(replace(HEALTHY, symptoms=(hint,))) == ()

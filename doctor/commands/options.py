@@ -1,37 +1,72 @@
 """Options that several commands share."""
 
+import os
 from typing import Annotated, Literal
 
 import typer
 
-from probes.model.builds import Framework
-from probes.model.snapshot import Goal
+from probes.catalog.names import library_names
+from probes.errors import InputError
+from probes.model.terms import Goal
+from probes.wording import _
 
 Form = Literal["text", "json", "markdown", "html"]
+_LIBRARIES = library_names()
+
+
+def _known_library(name: str | None) -> str | None:
+    if name is not None and name not in _LIBRARIES:
+        raise typer.BadParameter(_("{name!r} is not one of {names}.", name=name, names=", ".join(_LIBRARIES)))
+    return name
+
+
+def _writable(output: str | None) -> str | None:
+    """Refuse before the slow work, not after it."""
+    if output is None:
+        return None
+    if not output or os.path.isdir(output):
+        raise InputError(_("--output: {file!r} is a folder, not a file.", file=output))
+    folder = os.path.dirname(os.path.abspath(output))
+    if not os.path.exists(output) and not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise InputError(
+            _("--output: {file} cannot be written: {folder} is missing or read-only.", file=output, folder=folder)
+        )
+    return output
+
 
 Python = Annotated[
     str | None,
-    typer.Option(metavar="PATH", help="The interpreter or environment to examine. Default: the active one, then PATH."),
+    typer.Option(
+        metavar="PATH", help=_("The interpreter or environment to examine. Default: the active one, then PATH.")
+    ),
 ]
 Expect = Annotated[
     Goal | None,
     typer.Option(
-        metavar="GOAL", help="cuda, rocm, opencl, metal, tpu or cpu. Default: what the machine is set up for."
+        metavar="GOAL", help=_("cuda, rocm, opencl, metal, tpu or cpu. Default: what the machine is set up for.")
     ),
 ]
 Only = Annotated[
-    Framework | None,
-    typer.Option("--framework", metavar="NAME", help="Only tensorflow, torch, jax, xgboost or plaidml."),
+    str | None,
+    typer.Option(
+        "--framework",
+        metavar="NAME",
+        help=_("Only this one: {names}.", names=", ".join(_LIBRARIES)),
+        callback=_known_library,
+        autocompletion=library_names,
+    ),
 ]
-Quick = Annotated[bool, typer.Option("--quick", help="Import no framework and validate nothing.")]
-Deep = Annotated[bool, typer.Option("--deep", help="Also train a step, save and load a model, and build an LSTM.")]
+Quick = Annotated[bool, typer.Option("--quick", help=_("Import no framework and validate nothing."))]
+Deep = Annotated[bool, typer.Option("--deep", help=_("Also train a step, save and load a model, and build an LSTM."))]
 Timeout = Annotated[
     float | None,
     typer.Option(
-        metavar="SECONDS", help="Deadline for each child process. Default: 30 for a probe, 180 for a framework."
+        metavar="SECONDS", help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework.")
     ),
 ]
-Connect = Annotated[bool, typer.Option("--connect", help="May contact the configured TPU, and validate on it.")]
-Format = Annotated[Form, typer.Option("--format", metavar="FORMAT", help="text, json, markdown or html.")]
-Output = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the result here.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Connect = Annotated[bool, typer.Option("--connect", help=_("May contact the configured TPU, and validate on it."))]
+Format = Annotated[Form, typer.Option("--format", metavar="FORMAT", help=_("text, json, markdown or html."))]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help=_("Write the result here."), callback=_writable)
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help=_("Do not ask."))]

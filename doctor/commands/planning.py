@@ -1,49 +1,29 @@
 """plan."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
-import msgspec
 import typer
 
 from doctor.commands import options
-from doctor.commands.console import emit, host_of, looked_at, screen_for, show, show_tables, writable
-from doctor.render.summary import card_text
-from doctor.render.text import paragraphs, plan_lines, verdict_blocks
-from doctor.render.words import joined
-from doctor.results.report import SCHEMA_VERSION, Report
-from doctor.workflows.diagnosis import diagnose
-from fixes import wants
-from fixes.plan import Plan, Stack
-from fixes.planning import export
-from fixes.planning.draft import in_words
-from fixes.planning.planner import Wanted
-from probes.access.host import Host
 from probes.errors import InputError
-from probes.examination.examine import Request
-from probes.goals import goals
-from probes.machine import system
-from probes.model.builds import Framework
-from probes.model.facts import Seen, seen
-from probes.model.machine import Os, System
-from probes.model.nvidia import Card
-from probes.model.snapshot import Snapshot
+from probes.model.terms import Os
+from probes.wording import _
+
+if TYPE_CHECKING:
+    from doctor.results.listings import Variants
+    from doctor.results.report import Report
 
 PlanForm = Literal["text", "json", "markdown", "html", "requirements", "environment"]
-_BY_FILE_NAME: dict[str, PlanForm] = {
-    "requirements.txt": "requirements",
-    "environment.yml": "environment",
-    "environment.yaml": "environment",
-}
 
 
 def plan(
     context: typer.Context,
     gpu: Annotated[
-        str | None, typer.Option(metavar="NAME|10de:ID", help="Plan for this card instead of this machine.")
+        str | None, typer.Option(metavar="NAME|10de:ID", help=_("Plan for this card instead of this machine."))
     ] = None,
     framework: options.Only = None,
     os_name: Annotated[
-        Os | None, typer.Option("--os", metavar="OS", help="linux, windows or macos. Default: this one.")
+        Os | None, typer.Option("--os", metavar="OS", help=_("linux, windows or macos. Default: this one."))
     ] = None,
     python: options.Python = None,
     expect: options.Expect = None,
@@ -54,116 +34,69 @@ def plan(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="text, json, markdown, html, requirements (for pip) or environment (for conda).",
+            help=_("text, json, markdown, html, requirements (for pip) or environment (for conda)."),
         ),
     ] = None,
     output: options.Output = None,
 ) -> None:
-    """The stack that works here, or on a card not yet bought."""
-    writable(output)
-    host = host_of(context, timeout)
-    form = form or next((known for name, known in _BY_FILE_NAME.items() if (output or "").endswith(name)), "text")
-    is_elsewhere = gpu is not None or os_name not in (None, host.os_name)
-    if is_elsewhere:
-        report = _for_another_machine(host, gpu, framework or "tensorflow", os_name or host.os_name, form, output)
-    else:
-        snapshot = looked_at(host, Request.of(python, expect, quick=True, framework=framework))
-        if not snapshot.builds and "cuda" in goals(snapshot):
-            framework = framework or "tensorflow"
-        report = diagnose(snapshot, extra=wants_of_absent(snapshot, framework)).report
+    from doctor.commands.here import machine_of
+    from probes.examination.request import Request
 
-    if form == "requirements" or form == "environment":
+    machine = machine_of(context, timeout, Request(python=python, expect=expect, depth="quick", framework=framework))
+    is_here = gpu is None and os_name in (None, machine.host.os_name)
+    snapshot = machine.snapshot() if is_here else None
+
+    from doctor.results.listings import Variants
+    from doctor.workflows.planning import plan_elsewhere, plan_here
+
+    form = form or _form_of(output or "")
+    if snapshot:
+        _show_plan(plan_here(snapshot, framework), form, output)
+    result = plan_elsewhere(machine.host, gpu, framework, os_name or machine.host.os_name)
+    if isinstance(result, Variants):
+        _show_variants(result, form, output)
+    _show_plan(result, form, output)
+
+
+def _form_of(file: str) -> PlanForm:
+    if file.endswith("requirements.txt"):
+        return "requirements"
+    if file.endswith(("environment.yml", "environment.yaml")):
+        return "environment"
+    return "text"
+
+
+def _show_plan(report: "Report", form: PlanForm, output: str | None) -> NoReturn:
+    from doctor.commands.console import emit, screen_for
+    from doctor.commands.output import show
+    from doctor.render.text import plan_text
+    from fixes.planning.export import environment_yml, requirements_txt
+
+    if form == "text":
+        emit(plan_text(report, screen_for(output)), output)
+    elif form == "requirements" or form == "environment":
         stack = report.plan.stack
         if report.plan.outcome == "no-stack" or not (stack and stack.requirements):
             raise InputError(
-                f"--format {form}: there is no stack to write. Run plan without it to see why, or name a --framework."
+                _(
+                    "--format {format}: there is no stack to write. "
+                    "Run plan without it to see why, or name a --framework.",
+                    format=form,
+                )
             )
-        emit(
-            (export.requirements_txt if form == "requirements" else export.environment_yml)(stack),
-            output,
-            is_document=True,
-        )
-    elif form == "text":
-        emit(_text(report, is_elsewhere, output), output)
+        emit(requirements_txt(stack) if form == "requirements" else environment_yml(stack), output, is_document=True)
     else:
         show(report, form, output)
     raise typer.Exit(report.exit_code)
 
 
-def wants_of_absent(snapshot: Snapshot, framework: str | None) -> list[Wanted]:
-    """Naming a framework that is not installed asks for it."""
-    if not framework or snapshot.build(framework):
-        return []
-    return [
-        (
-            wants.WorkingBuild() if "cuda" in goals(snapshot) and framework != "plaidml" else wants.SupportedPython(),
-            framework,
-        )
-    ]
-
-
-def _for_another_machine(
-    host: Host, gpu: str | None, framework: Framework, os_name: Os, form: PlanForm, output: str | None
-) -> Report:
-    from doctor.sources import card as shopping
-
-    here = seen(system.system(host, host.home))
-    # This machine's distribution gives the driver's commands; nothing else of it is assumed.
-    machine = (
-        System(os_name, release=here.release, family=here.family, wsl=here.wsl)
-        if here and here.os == os_name
-        else System(os_name)
-    )
-    if gpu is None:
-        snapshot = Snapshot(origin="text", system=Seen(machine))
-        return _conclusive(diagnose(snapshot, extra=[(wants.SupportedPython(), framework)]).report)
-    cards = shopping.cards_named(gpu)
-    if len(cards) > 1:
-        _list_variants(gpu, cards, form, output)
-    snapshot = shopping.imagined(cards[0], machine)
-    extra: list[Wanted] = [(wants.Driver(), None), *wants_of_absent(snapshot, framework)]
-    if os_name == "macos":
-        extra = [(wants.NoStack(("macOS has no CUDA. Use the card under Linux or Windows.",)), None)]
-    elif framework == "plaidml":  # it runs on OpenCL, whatever the capability
-        snapshot = msgspec.structs.replace(snapshot, expect="opencl")
-    elif diagnose(snapshot).report.plan.outcome == "no-stack":
-        extra = []
-    return diagnose(snapshot, extra=extra).report
-
-
-def _conclusive(report: Report) -> Report:
-    return msgspec.structs.replace(report, inconclusive=(), ask=None)
-
-
-def _list_variants(name: str, cards: list[Card], form: PlanForm, output: str | None) -> None:
+def _show_variants(variants: "Variants", form: PlanForm, output: str | None) -> NoReturn:
+    from doctor.commands.output import show_tables
     from doctor.render.listings import variants_table
+    from doctor.results.report import SCHEMA_VERSION
 
-    data = {"schema_version": SCHEMA_VERSION, "findings": [], "plan": None, "variants": cards}
-    is_export = form in ("requirements", "environment")  # the list must not land in that file
-    show_tables(
-        "Variants",
-        [variants_table(name, cards)],
-        data,
-        "text" if form == "requirements" or form == "environment" else form,
-        None if is_export else output,
-    )
+    data = {"schema_version": SCHEMA_VERSION, "findings": [], "plan": None, "variants": variants.cards}
+    if form == "requirements" or form == "environment":  # the list must not land in that file
+        form, output = "text", None
+    show_tables(_("Variants"), [variants_table(variants)], data, form, output)
     raise typer.Exit(3)
-
-
-def _text(report: Report, is_elsewhere: bool, output: str | None) -> str:
-    screen = screen_for(output)
-    cards = [
-        line
-        for card in dict.fromkeys(map(card_text, seen(report.snapshot.cards) or ()))
-        for line in screen.wrapped(card, "Card   ")
-    ]
-    heading = [*cards, *(screen.wrapped(_stack_text(report.plan), "Stack  ") if report.plan.stack else ())]
-    if is_elsewhere and not report.root_cause:
-        return paragraphs(heading, list(plan_lines(report.plan, report.snapshot.os, screen)))
-    blocks = verdict_blocks(report, screen)
-    return paragraphs(heading, *(blocks[:-1] if report.plan.steps and not report.inconclusive else blocks))
-
-
-def _stack_text(plan: Plan) -> str:
-    stack = plan.stack or Stack()
-    return joined(stack.driver_branch and f"driver {stack.driver_branch}", in_words(stack))

@@ -1,176 +1,141 @@
-"""What a rule is. A rule is pure, and its docstring is its page in the manual."""
+"""What a rule is, and how one is declared. A rule is pure: it reads a case, and reaches nothing else."""
 
-import enum
-import inspect
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Literal
 
-from doctor.results.report import Evidence, Severity
+import msgspec
+
+from doctor.judging.case import Case, FactLacking
+from doctor.judging.outcomes import Crashed, Outcome, Passed, Problem, Skipped
+from doctor.judging.stages import Stage
+from doctor.results.report import Severity
 from fixes.wants import Want
-from probes.model.builds import Build
-from probes.model.facts import Fact, Seen, seen
-from probes.model.nvidia import Card, Reply
-from probes.model.runs import Run, Symptom
-from probes.model.snapshot import Goal, Snapshot
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
+from probes.model.terms import Goal
+from probes.wording import Message, _
 
-T = TypeVar("T")
-Path = Literal["import", "models", "gpu", "cpu"]  # what a fault breaks, and what a run tries
+Said = Iterator[Problem | Skipped]
+CheckFunction = Callable[[Case], Iterable[Problem | Skipped]]
+Rereading = Callable[[Symptom, Snapshot], Symptom]
+Disproof = Callable[[Snapshot], bool]
+Implication = Literal["gpu-absent", "gpu-unused"]
+
 VALIDATION = ("validation.*",)
 IMPORT = ("framework.import-failed", *VALIDATION)
 
 
-class Link(enum.IntEnum):
-    """The chain, in the order in which a person must mend it."""
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    function: CheckFunction
+    goal: Goal | None = None  # it applies only where this is wanted
 
-    CPU = enum.auto()
-    PYTHON = enum.auto()
-    GPU = enum.auto()
-    DRIVER = enum.auto()
-    ACCESS = enum.auto()
-    BUILD = enum.auto()
-    LIBRARIES = enum.auto()
-    OPENCL = enum.auto()
-    METAL = enum.auto()
-    ROCM = enum.auto()
-    TPU = enum.auto()
-    PACKAGES = enum.auto()
-    PLAIDML = enum.auto()
-    VALIDATION = enum.auto()
-    NOISE = enum.auto()
+    def outcomes(self, case: Case) -> list[Outcome]:
+        if self.goal and self.goal not in case.goals:
+            return [Skipped(reason=_("It concerns {goal}, which is not wanted.", goal=self.goal))]
+        outcomes: list[Outcome] = []
+        try:
+            for said in self.function(case):
+                outcomes.append(self._with_prediction(said))
+        except FactLacking as lack:
+            outcomes.append(Skipped(reason=str(lack)))
+        except Exception as error:
+            outcomes.append(Crashed(error=f"{type(error).__name__}: {error}"))
+        return outcomes or [Passed()]
 
-
-class NotAssessed(Exception):
-    """A rule lacks a fact."""
-
-
-@dataclass(frozen=True)
-class Problem:
-    title: str
-    evidence: tuple[Evidence | str, ...] = ()
-    severity: Severity | None = None  # None: the rule's
-    framework: str | None = None
-    wants: tuple[Want, ...] | None = None  # None: the rule's
-    breaks: Path | None = None  # a prediction, which a passed run of that path outranks
-    failed: Path | None = None  # an observed failure
-    explains: bool = True  # False where it is not to be taken for the cause of any failure
+    def _with_prediction(self, said: Problem | Skipped) -> Problem | Skipped:
+        """A fault that matters only to an accelerator predicts that work on it fails."""
+        if isinstance(said, Problem) and self.goal and not said.breaks:
+            return msgspec.structs.replace(said, breaks="gpu")
+        return said
 
 
-@dataclass(frozen=True)
-class Case:
-    snapshot: Snapshot
-    goals: tuple[Goal, ...]
-    symptoms: tuple[Symptom, ...]  # those that count
-
-    @property
-    def is_text(self) -> bool:
-        return self.snapshot.origin == "text"
-
-    def need(self, fact: Fact[T]) -> T:
-        if not isinstance(fact, Seen):
-            raise NotAssessed
-        return fact.value
-
-    def cite(self, fact: Fact[T], text: str) -> Evidence:
-        return Evidence(text, fact.source if isinstance(fact, Seen) else "")
-
-    def shows(self, *findings: str) -> bool:
-        return any(symptom.finding in findings for symptom in self.symptoms)
-
-    @property
-    def cards(self) -> list[Card]:
-        """Those that CUDA could use; all of them where it can use none."""
-        every = list(seen(self.snapshot.cards) or ())
-        return [card for card in every if card.visible and card.answers is not False] or every
-
-    @property
-    def cuda_builds(self) -> list[Build]:
-        return [build for build in self.snapshot.builds if build.accelerator == "cuda"]
-
-    def code(self, call: Literal["nvml", "cuinit"]) -> int | None:
-        reply = seen(self.snapshot.nvml if call == "nvml" else self.snapshot.cuinit)
-        return reply.code if reply else None
-
-    def replies(self) -> tuple[Evidence, ...]:
-        """How NVML and cuInit failed."""
-        facts = (self.snapshot.nvml, self.snapshot.cuinit)
-        failed = [fact for fact in facts if isinstance(fact, Seen) and fact.value.outcome != "ok"]
-        return tuple(Evidence(f"{fact.source} {_in_words(fact.value)}") for fact in failed)
-
-
-def _in_words(reply: Reply) -> str:
-    return ": ".join(filter(None, (f"gave error {reply.code}" if reply.code else None, reply.detail)))
-
-
-def path_of(run: Run) -> Path:
-    if run.task in ("train", "save-load", "lstm"):
-        return "models"
-    return "import" if run.task == "import" else "cpu" if run.on_cpu else "gpu"
-
-
-Check = Callable[[Case], Iterable[Problem]]
-
-
-@dataclass
-class Rule:
+class Rule(msgspec.Struct, kw_only=True):
     id: str
-    link: Link
-    severity: Severity
-    title: str
-    page: str
-    explains: tuple[str, ...]  # patterns of ids that are its effects
-    outranks: tuple[str, ...]  # ids whose bare messages it reads better
-    wants: tuple[Want, ...]
-    ask: str | None  # the command that decides, where a log only suggests this
-    checks: list[tuple[Goal | None, Check]] = field(default_factory=list)
+    stage: Stage
+    title: Message
+    page: Message  # in the manual
+    severity: Severity = "error"
+    explains: tuple[str, ...] = ()  # patterns of ids that are its effects
+    outranks: tuple[str, ...] = ()  # ids whose bare messages it reads better
+    wants: tuple[Want, ...] = ()
+    ask: str | None = None  # the command that decides, where a log only suggests this
+    implies: Implication | None = None  # what its messages tell of the machine
+    checks: list[Check] = []
+    rereadings: list[Rereading] = []
+    disproofs: list[Disproof] = []
 
-    def problems(self, case: Case) -> Iterator[Problem]:
-        for goal, check in self.checks:
-            if goal is None or goal in case.goals:
-                try:
-                    found = list(check(case))
-                except NotAssessed:
-                    continue
-                for problem in found:
-                    yield replace(problem, breaks=problem.breaks or ("gpu" if goal else None))
+    def outcomes(self, case: Case) -> list[Outcome]:
+        if not self.checks:
+            return [Skipped(reason=_("Only a program's own message can show it."))]
+        return [outcome for check in self.checks for outcome in check.outcomes(case)]
 
 
-REGISTRY: dict[str, Rule] = {}
+Rules = Mapping[str, Rule]
+DECLARED: dict[str, Rule] = {}
 
 
 def rule(
     finding: str,
-    link: Link,
-    severity: Severity = "error",
+    stage: Stage,
     *,
+    title: Message,
+    page: Message,
+    severity: Severity = "error",
     goal: Goal | None = None,
     explains: tuple[str, ...] = VALIDATION,
     outranks: tuple[str, ...] = (),
     wants: tuple[Want, ...] = (),
     ask: str | None = None,
-) -> Callable[[Check], Check]:
-    """Declare a finding. Messages whose signature names it raise it too, whatever the goal."""
+    implies: Implication | None = None,
+) -> Callable[[CheckFunction], CheckFunction]:
+    """Declare a finding and its first check. Messages whose signature names it raise it too, whatever the goal."""
+    DECLARED[finding] = Rule(
+        id=finding,
+        stage=stage,
+        title=title,
+        page=page,
+        severity=severity,
+        explains=explains,
+        outranks=outranks,
+        wants=wants,
+        ask=ask,
+        implies=implies,
+    )
+    return check_for(finding, goal=goal)
 
-    def register(check: Check) -> Check:
-        title, _, page = inspect.cleandoc(check.__doc__ or finding).partition("\n\n")
-        REGISTRY[finding] = Rule(
-            finding, link, severity, title.rstrip("."), page, explains, outranks, wants, ask, [(goal, check)]
-        )
-        return check
+
+def check_for(finding: str, *, goal: Goal | None = None) -> Callable[[CheckFunction], CheckFunction]:
+    """Add a check to a declared finding: one for another goal, or for one library."""
+
+    def register(function: CheckFunction) -> CheckFunction:
+        DECLARED[finding].checks.append(Check(function=function, goal=goal))
+        return function
 
     return register
 
 
-def also(finding: str, *, goal: Goal) -> Callable[[Check], Check]:
-    """A further check for a declared finding, under another goal."""
+def rereads(*findings: str) -> Callable[[Rereading], Rereading]:
+    """The function is given each message of these findings, and may take it for another finding's."""
 
-    def register(check: Check) -> Check:
-        REGISTRY[finding].checks.append((goal, check))
-        return check
+    def register(function: Rereading) -> Rereading:
+        for finding in findings:
+            DECLARED[finding].rereadings.append(function)
+        return function
 
     return register
 
 
-def harmless(finding: str, title: str, page: str) -> None:
+def disproves(*findings: str) -> Callable[[Disproof], Disproof]:
+    """Where the function holds, messages of these findings do not count. Programs' own hints are sometimes wrong."""
+
+    def register(function: Disproof) -> Disproof:
+        for finding in findings:
+            DECLARED[finding].disproofs.append(function)
+        return function
+
+    return register
+
+
+def harmless(finding: str, *, title: Message, page: Message, implies: Implication | None = None) -> None:
     """Declare a note that only messages raise."""
-    REGISTRY[finding] = Rule(finding, Link.NOISE, "note", title, page, (), (), (), None)
+    DECLARED[finding] = Rule(id=finding, stage=Stage.NOISE, title=title, page=page, severity="note", implies=implies)

@@ -6,13 +6,15 @@ from pathlib import Path
 import jinja2
 
 from doctor.render import sweep
-from doctor.render.markdown import verdict
-from doctor.render.summary import patient_line, summary, wanted_line
-from doctor.render.tables import Table, every_table
-from doctor.render.words import inert, quoted
+from doctor.render.areas import every_table
+from doctor.render.safety import printable, quoted
+from doctor.render.summary import subject_line, summary, wanted_line
+from doctor.render.table import Table
+from doctor.render.words import headline, plan_heading, standing_of
 from doctor.reports import stored
-from doctor.results.report import Report
-from fixes.planning.draft import in_words
+from doctor.results.assessment import AssessedReport
+from fixes.stack_words import stack_in_words
+from probes.wording import _
 
 
 def _rendered(**values: object) -> str:
@@ -21,26 +23,28 @@ def _rendered(**values: object) -> str:
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: inert(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template("page.html").render(**values) + "\n"
+    return environment.get_template("page.html").render(_=_, standing_of=standing_of, **values) + "\n"
 
 
-def report_html(report: Report, *, fragment: bool = False) -> str:
+def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:
+    report = assessed.report
+    steps = []
+    for step in report.plan.steps:
+        steps.append((step.summary, [" ".join(quoted(command, report.snapshot.os)) for command in step.commands]))
     return _rendered(
         fragment=fragment,
-        title=verdict(report),
+        title=headline(report),
         report=report,
-        subtitle=[patient_line(report), wanted_line(report)],
-        chain=summary(report),
-        steps=[
-            (step, [" ".join(quoted(command, report.snapshot.os)) for command in step.commands])
-            for step in report.plan.steps
-        ],
-        newest=report.plan.newest and in_words(report.plan.newest),
+        subtitle=[subject_line(report), wanted_line(report)],
+        chain=summary(assessed),
+        plan_heading=plan_heading(report.plan),
+        steps=steps,
+        newest=report.plan.newest and stack_in_words(report.plan.newest),
         bars=sweep.bars(report.validation),
         crossovers=list(sweep.crossovers(report.validation)),
-        tables=every_table(report.snapshot),
+        tables=every_table(assessed),
         block=stored.to_block(report).splitlines(),
     )
 

@@ -1,76 +1,83 @@
-"""Tables for the results that are not reports: triage, comparisons and a name's variants."""
+"""The results that are not reports: a triage, a comparison, a name's variants and a finding's page."""
 
 import os
-from collections.abc import Sequence
 
-from doctor.render.tables import Table
-from doctor.render.words import joined
-from doctor.workflows.comparison import Comparison
-from doctor.workflows.triage import Triage
-from fixes.knowledge import kernels
-from probes.model.nvidia import Card
+from doctor.render.areas.cells import yes_or_no
+from doctor.render.screen import Screen, paragraphs
+from doctor.render.table import Table
+from doctor.render.words import SEVERITIES
+from doctor.results.listings import HARMLESS, UNREADABLE, UNRECOGNISED, Comparison, Page, Triage, Variants
+from probes.wording import N_, _, ngettext
+from probes.wording.lists import joined
+
+_GROUPS = {HARMLESS: N_("no fault"), UNRECOGNISED: N_("not recognised"), UNREADABLE: N_("unreadable")}
 
 
-def triage_tables(triage: Triage) -> list[Table]:
+def triage_table(triage: Triage) -> Table:
     folders = {os.path.dirname(ticket.file) for ticket in triage.tickets}
-    shared = min(folders) if len(folders) == 1 else ""
-    rows = [
-        (
-            group,
-            str(len(tickets)),
-            joined(*(os.path.basename(ticket.file) if shared else ticket.file for ticket in tickets)),
-        )
-        for group, tickets in triage.groups.items()
-    ]
-    title = joined(f"{len(triage.tickets)} ticket{'s' * (len(triage.tickets) != 1)}", shared, by=" in ")
-    return [
-        Table(
-            title,
-            rows,
-            ("Root cause", "Count", "Files"),
-            "accel-doctor explain FILE gives one ticket's evidence and plan.",
-        )
-    ]
+    shared = folders.pop() if len(folders) == 1 else ""
+    rows = []
+    for tickets in triage.groups:
+        group = tickets[0].group
+        files = [os.path.basename(ticket.file) if shared else ticket.file for ticket in tickets]
+        rows.append((str(_GROUPS.get(group, group)), str(len(tickets)), joined(*files)))
+    count = len(triage.tickets)
+    if shared:
+        title = ngettext("{count} ticket in {folder}", "{count} tickets in {folder}", count, folder=shared)
+    else:
+        title = ngettext("{count} ticket", "{count} tickets", count)
+    note = _("accel-doctor explain FILE gives one ticket's evidence and plan.")
+    return Table(title=title, rows=rows, headers=(_("Root cause"), _("Count"), _("Files")), note=note)
 
 
 def comparison_tables(comparison: Comparison, a: str, b: str) -> list[Table]:
-    findings = [
-        (side, f.id, f.title)
-        for side, found in (("A", comparison.only_in_a), ("B", comparison.only_in_b))
-        for f in found
-    ]
-    decisive = [(d.fact, d.a, d.b, joined(*d.matters_to)) for d in comparison.differences if d.matters_to]
-    others = [(d.fact, d.a, d.b) for d in comparison.differences if not d.matters_to]
+    findings = [("A", finding.id, finding.title) for finding in comparison.only_in_a]
+    findings += [("B", finding.id, finding.title) for finding in comparison.only_in_b]
+    decisive, others = [], []
+    for difference in comparison.differences:
+        if difference.matters_to:
+            decisive.append((difference.fact, difference.a, difference.b, joined(*difference.matters_to)))
+        else:
+            others.append((difference.fact, difference.a, difference.b))
+    sameness = _("They have the same problems.") if others else _("They do not differ.")
     tables = [
-        Table(
-            "Reports",
-            [("A", a), ("B", b)],
-            note="" if findings else "They have the same problems." if others else "They do not differ.",
-        ),
-        Table("Findings", findings, ("Only in", "Id", "Title")),
-        Table("Differences behind them", decisive, ("Fact", "A", "B", "Changes")),
-        Table("Other differences", others, ("Fact", "A", "B")),
+        Table(title=_("Reports"), rows=[("A", a), ("B", b)], note="" if findings else sameness),
+        Table(title=_("Findings"), rows=findings, headers=(_("Only in"), _("Id"), _("Title"))),
+        Table(title=_("Differences behind them"), rows=decisive, headers=(_("Fact"), "A", "B", _("Changes"))),
+        Table(title=_("Other differences"), rows=others, headers=(_("Fact"), "A", "B")),
     ]
     return [table for table in tables if table.rows]
 
 
-def variants_table(name: str, cards: Sequence[Card]) -> Table:
-    rows = [
-        (
-            f"10de:{card.device}",
-            card.chip or "",
-            card.capability or "",
-            str(card.last_branch or "current"),
-            "no" if kernels.below_floor(card.capability) else "yes",
-        )
-        for card in cards
-    ]
-    note = (
-        "Tell them apart by the PCI id: `lspci -nn` on Linux; on Windows, "
-        "Hardware Ids in Device Manager (DEV_ and four digits). "
-        "Ask a seller for the chip's name. Then run: "
-        f"accel-doctor plan --gpu {max(rows, key=lambda row: row[-1] == 'yes')[0]}"
+def variants_table(variants: Variants) -> Table:
+    rows = []
+    for card in variants.cards:
+        branch = str(card.last_branch or _("current"))
+        meets_floor = yes_or_no(card not in variants.below_floor)
+        rows.append((f"10de:{card.device}", card.chip or "", card.capability or "", branch, meets_floor))
+    example = next((card for card in variants.cards if card not in variants.below_floor), variants.cards[0])
+    note = _(
+        "Tell them apart by the PCI id: `lspci -nn` on Linux; on Windows, Hardware Ids in Device Manager "
+        "(DEV_ and four digits). Ask a seller for the chip's name. Then run: accel-doctor plan --gpu 10de:{device}",
+        device=example.device,
     )
     return Table(
-        f'"{name}" is several different cards', rows, ("PCI id", "Chip", "Capability", "Last driver", "Meets 3.5"), note
+        title=_('"{name}" is several different cards', name=variants.name),
+        rows=rows,
+        headers=(_("PCI id"), _("Chip"), _("Capability"), _("Last driver"), _("Meets {floor}", floor=variants.floor)),
+        note=note,
     )
+
+
+def page_table(page: Page) -> Table:
+    return Table(title=f"{page.id}: {page.title}", note=" ".join([page.text, *page.cures]))
+
+
+def page_text(page: Page, screen: Screen) -> str:
+    heading = [
+        f"{screen.painted(page.id, 'bold')} ({SEVERITIES[page.severity]})",
+        *screen.wrapped(f"{page.title}.", "  "),
+    ]
+    cures = [line for cure in page.cures for line in screen.wrapped(cure, f"  {_('Cure:')} ")]
+    ask = ["  " + _("To confirm it: {command}", command=page.ask)] if page.ask else []
+    return paragraphs(heading, screen.wrapped(page.text, "  "), cures, ask)

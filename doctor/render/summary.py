@@ -1,231 +1,248 @@
-"""One line for each link of the chain that applies to this machine."""
+"""One line for each part of the chain that applies to this machine."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from typing import NamedTuple
 
-from doctor.judging.rule import Link
-from doctor.render.words import GOALS, joined, memory, state
+from doctor.render.words import GOALS, memory, state
+from doctor.results.assessment import AssessedReport, Mark, Part
 from doctor.results.report import Report
-from doctor.rules import RULES
-from fixes.knowledge import kernels
+from probes.catalog.libraries import entries, entry_of, label_of
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
-from probes.model.machine import Cpu
+from probes.model.machine import Cpu, System
 from probes.model.nvidia import Card
+from probes.model.platforms import PLAIDML
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
-from probes.stack import LABELS
-from probes.versions import major, series
+from probes.versions import series
+from probes.wording import N_, Message, _
+from probes.wording.kinds import in_words
+from probes.wording.lists import joined
 
-Mark = Literal["ok", "error", "warning", "unknown"]
+_KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     label: str
     text: str
     mark: Mark
 
 
-def patient_line(report: Report) -> str:
-    python = seen(report.snapshot.python)
-    if report.snapshot.origin == "text":
-        return joined("From the text", python and f"Python {python.version}", by=": ")
+def subject_line(report: Report) -> str:
+    """What was examined."""
+    snapshot, python = report.snapshot, seen(report.snapshot.python)
+    if snapshot.hypothetical:
+        return _("A machine that is not here")
+    if snapshot.untrusted:
+        return _("From the text: Python {version}", version=python.version) if python else _("From the text")
     if not python:
-        return f"Python {state(report.snapshot.python)}"
-    place = python.executable if python.kind == "system" else python.prefix
-    return joined(
-        f"Python {python.version}", place, python.chosen_by != "--python" and f"({python.chosen_by})", by="  "
-    )
+        return f"Python {state(snapshot.python)}"
+    parts = [f"Python {python.version}", python.place]
+    if python.chosen_by not in (None, "--python"):
+        parts.append(f"({in_words(python.chosen_by)})")
+    return joined(*parts, by="  ")
 
 
 def wanted_line(report: Report) -> str:
-    is_guess = report.snapshot.origin == "text" and report.wanted == ("cpu",) and not report.snapshot.expect
-    return "" if is_guess else "wanted: " + ", ".join(GOALS[goal] for goal in report.wanted)
+    snapshot = report.snapshot
+    if snapshot.partial and report.wanted == ("cpu",) and not snapshot.expect:  # that is only a guess
+        return ""
+    return _("wanted: {goals}", goals=joined(*(GOALS[goal] for goal in report.wanted)))
 
 
-def summary(report: Report) -> list[Line]:
+def summary(assessed: AssessedReport) -> list[Line]:
     lines = []
-    for label, text, is_known, links, framework in _areas(report):
-        own = [
-            finding
-            for finding in report.findings
-            if RULES[finding.id].link in links and finding.severity != "note" and framework in (None, finding.framework)
-        ]
-        severities = {finding.severity for finding in own if not finding.caused_by}
-        mark: Mark = (
-            "error"
-            if "error" in severities
-            else "warning"
-            if severities
-            else "ok"
-            if is_known and not own
-            else "unknown"
-        )
-        # A log shows what is there, not that it works.
-        lines.append(Line(label, text, "unknown" if mark == "ok" and report.snapshot.origin == "text" else mark))
-    return lines + list(_validation(report))
+    for standing in assessed.standings:
+        label, text = _wording(assessed, standing.part, standing.framework)
+        if text or standing.part != "packages":
+            lines.append(Line(label=label, text=text, mark=standing.mark))
+    return lines
 
 
-def _areas(report: Report) -> Iterator[tuple[str, str, bool, tuple[Link, ...], str | None]]:
-    snapshot, live = report.snapshot, report.snapshot.origin == "machine"
-    system, cpu, cards = seen(snapshot.system), seen(snapshot.cpu), seen(snapshot.cards) or ()
-    wants_cuda = "cuda" in report.wanted
-    if system and live:
-        inside = system.hosted.title() if system.hosted else "WSL" if system.wsl else system.container and "container"
-        text = joined(
-            system.name,
-            inside,
-            system.memory_mib and f"{memory(system.memory_mib)} memory",
-            system.free_disk_mib is not None and f"{memory(system.free_disk_mib)} disk free",
-        )
-        yield "System", text.replace(" GNU/Linux", ""), True, (Link.PYTHON,), None
-    if cpu or live:
-        yield "CPU", cpu_text(cpu) if cpu else state(snapshot.cpu), bool(cpu), (Link.CPU,), None
-    if cards or (live and (wants_cuda or report.wanted == ("cpu",))):
-        counted = Counter(map(card_text, cards))
-        text = joined(*(f"{count} x {card}" if count > 1 else card for card, count in counted.items()), by="; ")
-        yield (
-            "GPU",
-            text or ("no NVIDIA card" if isinstance(snapshot.cards, Absent) else "none found"),
-            bool(cards),
-            (Link.GPU, Link.ACCESS),
-            None,
-        )
-    if (cards and live) or snapshot.driver_version:
-        yield "Driver", _driver_text(snapshot), isinstance(snapshot.driver, Seen), (Link.DRIVER,), None
-    for build in (build for build in snapshot.builds if build.framework != "plaidml"):
-        yield LABELS[build.framework], _build_text(build, wants_cuda), True, (Link.BUILD,), build.framework
-        if wants_cuda and build.libraries:
-            found = sum(bool(library.loaded) for library in build.libraries)
-            cudnn = next((lib.loaded.version for lib in build.libraries if lib.loaded and "cudnn" in lib.soname), None)
-            yield (
-                "Libraries",
-                joined(f"{found} of {len(build.libraries)} found", cudnn and f"cuDNN {cudnn}"),
-                True,
-                (Link.LIBRARIES,),
-                build.framework,
-            )
-    yield from ((label, text, is_known, (link,), None) for label, text, is_known, link in _platforms(report))
-    if live or snapshot.installed:
-        shown = [
-            f"{name} {snapshot.installed[name].version}"
-            for name in ("numpy", "keras", "h5py", "protobuf")
-            if name in snapshot.installed
-        ]
-        text = (
-            joined("no framework" if live and not snapshot.builds else "", *shown)
-            if isinstance(snapshot.packages, Seen)
-            else state(snapshot.packages)
-        )
-        if text:
-            yield "Packages", text, bool(snapshot.builds), (Link.PACKAGES,), None
+def _wording(assessed: AssessedReport, part: Part, framework: str) -> tuple[str, str]:
+    snapshot = assessed.report.snapshot
+    build = snapshot.build(framework)
+    if part == "build" and build:
+        return label_of(framework), _build(assessed, build)
+    if part == "libraries" and build:
+        return _("Libraries"), _libraries(build)
+    if part == "driver":
+        return _("Driver"), _driver(snapshot, assessed.is_last_driver)
+    if part == "untried":
+        return _("Matmul"), _("not tried: no framework was imported")
+    if part == "runs":
+        workload = entry_of(framework).workload
+        label = _("Fit") if workload and workload.task == "fit" else _("Matmul")
+        return label, _runs(assessed.report, framework)
+    message, describe = _MACHINE_PARTS[part]
+    return str(message), describe(snapshot)
 
 
-def _platforms(report: Report) -> Iterator[tuple[str, str, bool, Link]]:
-    snapshot, live = report.snapshot, report.snapshot.origin == "machine"
-    opencl, plaidml, tpu, rocm = seen(snapshot.opencl), seen(snapshot.plaidml), seen(snapshot.tpu), seen(snapshot.rocm)
-    devices = opencl.devices if opencl else ()
-    if (live and "opencl" in report.wanted) or any(device.kind == "gpu" for device in devices):
-        yield "OpenCL", joined(*(device.name for device in devices)) or "no device", bool(devices), Link.OPENCL
-    if build := snapshot.build("plaidml"):
-        settings = plaidml and seen(plaidml.settings)
-        yield (
-            "PlaidML",
-            joined(build.version, *(settings.device_ids if settings else ()))
-            + "; replaces TensorFlow under Keras, no longer maintained",
-            True,
-            Link.PLAIDML,
-        )
-    if (gpus := seen(snapshot.mac_gpus)) or (live and "metal" in report.wanted):
-        plugin = snapshot.installed.get("tensorflow-metal")
-        yield (
-            "Metal",
-            joined(*(gpu.name for gpu in gpus or ()), plugin and f"tensorflow-metal {plugin.version}")
-            or "no GPU listed",
-            bool(gpus),
-            Link.METAL,
-        )
-    if live and "rocm" in report.wanted:
-        targets = (rocm and seen(rocm.targets)) or ()
-        yield "ROCm", joined(*targets) or "no AMD GPU", bool(targets), Link.ROCM
-    if live and "tpu" in report.wanted:
-        named = dict.fromkeys(address.variable for address in tpu.addresses) if tpu else ()
-        text = (
-            f"TPU VM, {tpu.chips} x {tpu.generation or 'chip'}"
-            if tpu and tpu.chips
-            else named and f"TPU Node, named by {joined(*named)}"
-        )
-        yield (
-            "TPU",
-            text or "none",
-            bool(tpu and (tpu.chips or any(address.reachable for address in tpu.addresses))),
-            Link.TPU,
-        )
+def _system(snapshot: Snapshot) -> str:
+    system = seen(snapshot.system)
+    if not system:
+        return state(snapshot.system)
+    parts = [(system.name or "").replace(" GNU/Linux", ""), _inside(system)]
+    if system.memory_mib:
+        parts.append(_("{size} memory", size=memory(system.memory_mib)))
+    if system.free_disk_mib is not None:
+        parts.append(_("{size} disk free", size=memory(system.free_disk_mib)))
+    return joined(*parts)
 
 
-def cpu_text(cpu: Cpu) -> str:
-    flags = cpu.flags or ()
+def _inside(system: System) -> str:
+    if system.hosted:
+        return system.hosted.title()
+    if system.wsl:
+        return "WSL"
+    return _("container") if system.container else ""
+
+
+def _cpu(snapshot: Snapshot) -> str:
+    cpu = seen(snapshot.cpu)
+    return joined(cpu.name, _best_instructions(cpu)) if cpu else state(snapshot.cpu)
+
+
+def _best_instructions(cpu: Cpu) -> str | None:
     if cpu.architecture != "x86_64" or cpu.flags is None:
-        return joined(cpu.name, cpu.architecture)
-    best = (
-        "AVX-512"
-        if "avx512f" in flags
-        else "AVX2"
-        if "avx2" in flags
-        else "AVX (no AVX2)"
-        if "avx" in flags
-        else "no AVX"
-    )
-    return joined(cpu.name, best)
+        return cpu.architecture
+    if "avx512f" in cpu.flags:
+        return "AVX-512"
+    if "avx2" in cpu.flags:
+        return "AVX2"
+    return _("AVX (no AVX2)") if "avx" in cpu.flags else _("no AVX")
 
 
 def card_text(card: Card) -> str:
-    name = card.name.removeprefix("NVIDIA ") + (f" ({card.chip})" if card.chip and card.chip not in card.name else "")
-    return joined(name, f"capability {card.capability or 'unknown'}", memory(card.memory_mib))
+    name = card.name.removeprefix("NVIDIA ")
+    if card.chip and card.chip not in name:
+        name += f" ({card.chip})"
+    capability = _("capability {capability}", capability=card.capability or _("unknown"))
+    return joined(name, capability, memory(card.memory_mib))
 
 
-def _driver_text(snapshot: Snapshot) -> str:
+def _cards(snapshot: Snapshot) -> str:
+    if isinstance(snapshot.cards, Absent):
+        return _("no NVIDIA card")
+    counted = Counter(map(card_text, seen(snapshot.cards) or ()))
+    kinds = [f"{count} x {card}" if count > 1 else card for card, count in counted.items()]
+    return joined(*kinds, by="; ") or _("none found")
+
+
+def _driver(snapshot: Snapshot, is_last: bool) -> str:
     driver, version = seen(snapshot.driver), snapshot.driver_version
     if not (driver or version):
-        return "none" if isinstance(snapshot.driver, Absent) else state(snapshot.driver)
-    is_last = any(
-        card.last_branch and card.last_branch // 10 == major(version) // 10 for card in seen(snapshot.cards) or ()
-    )
-    ceiling = f" (CUDA up to {driver.cuda_ceiling})" if driver and driver.cuda_ceiling else ""
-    return joined(version or "version unknown", is_last and "the last branch for this card") + ceiling
+        return state(snapshot.driver, _("none"))
+    text = version or _("version unknown")
+    if is_last:
+        text = joined(text, _("the last branch for this card"))
+    if driver and driver.cuda_ceiling:
+        return _("{driver} (CUDA up to {cuda})", driver=text, cuda=driver.cuda_ceiling)
+    return text
 
 
-def _build_text(build: Build, wants_cuda: bool) -> str:
-    kind = {"cuda": f"for CUDA {series(build.cuda)}".strip(), "rocm": "for ROCm", "none": "no CUDA", None: ""}[
-        build.accelerator
-    ]
-    code = seen(build.kernels) if wants_cuda else None
-    return joined(build.version, kind, code and f"code for {kernels.describe(kernels.main_targets(code))}")
+def _build(assessed: AssessedReport, build: Build) -> str:
+    parts = [build.version]
+    if build.accelerator == "cuda":
+        parts.append(_("for {platform}", platform=joined("CUDA", series(build.cuda), by=" ")))
+    elif build.accelerator == "rocm":
+        parts.append(_("for {platform}", platform="ROCm"))
+    elif build.accelerator == "none":
+        parts.append(_("no CUDA"))
+    if "cuda" in assessed.report.wanted and build.framework in assessed.code_for:
+        parts.append(_("code for {targets}", targets=assessed.code_for[build.framework]))
+    return joined(*parts)
 
 
-def _validation(report: Report) -> Iterator[Line]:
-    if report.snapshot.origin == "machine" and report.snapshot.depth == "quick":
-        yield Line("Matmul", "not tried: no framework was imported", "unknown")
-    by_framework: dict[str, dict[str, list[Run]]] = {}
+def _libraries(build: Build) -> str:
+    found = [library for library in build.libraries if library.loaded]
+    count = _("{found} of {needed} found", found=len(found), needed=len(build.libraries))
+    return joined(count, build.cudnn_loaded and f"cuDNN {build.cudnn_loaded}")
+
+
+def _opencl(snapshot: Snapshot) -> str:
+    opencl = seen(snapshot.opencl)
+    if not (opencl and opencl.devices):
+        return _("no device")
+    return joined(*(device.name for device in opencl.devices))
+
+
+def _plaidml(snapshot: Snapshot) -> str:
+    build, plaidml = snapshot.build(PLAIDML), seen(snapshot.plaidml)
+    parts = [build.version] if build else []
+    if plaidml and (settings := seen(plaidml.settings)):
+        parts += settings.device_ids
+    return joined(joined(*parts), _("replaces TensorFlow under Keras, no longer maintained"), by="; ")
+
+
+def _metal(snapshot: Snapshot) -> str:
+    gpus = [gpu.name for gpu in seen(snapshot.mac_gpus) or ()]
+    plugins = [entry.metal.plugin for entry in entries() if entry.metal and entry.metal.plugin]
+    return joined(*gpus, *_with_versions(snapshot, plugins)) or _("no GPU listed")
+
+
+def _rocm(snapshot: Snapshot) -> str:
+    rocm = seen(snapshot.rocm)
+    targets = seen(rocm.targets) if rocm else None
+    return joined(*targets) if targets else _("no AMD GPU")
+
+
+def _tpu(snapshot: Snapshot) -> str:
+    tpu = seen(snapshot.tpu)
+    if tpu and tpu.chips:
+        return f"TPU VM, {tpu.chips} x {tpu.generation or _('chip')}"
+    if tpu and tpu.addresses:
+        variables = dict.fromkeys(address.variable for address in tpu.addresses)
+        return _("TPU Node, named by {variables}", variables=joined(*variables))
+    return _("none")
+
+
+def _packages(snapshot: Snapshot) -> str:
+    if not isinstance(snapshot.packages, Seen):
+        return state(snapshot.packages)
+    shown = _with_versions(snapshot, list(_KEY_PACKAGES))
+    if not (snapshot.builds or snapshot.partial):
+        return joined(_("no framework"), *shown)
+    return joined(*shown)
+
+
+def _with_versions(snapshot: Snapshot, names: list[str]) -> list[str]:
+    return [f"{name} {snapshot.installed[name].version}" for name in names if name in snapshot.installed]
+
+
+_MACHINE_PARTS: dict[Part, tuple[Message, Callable[[Snapshot], str]]] = {
+    "system": (N_("System"), _system),
+    "cpu": (N_("CPU"), _cpu),
+    "gpu": (N_("GPU"), _cards),
+    "opencl": (N_("OpenCL"), _opencl),
+    "plaidml": (N_("PlaidML"), _plaidml),
+    "metal": (N_("Metal"), _metal),
+    "rocm": (N_("ROCm"), _rocm),
+    "tpu": (N_("TPU"), _tpu),
+    "packages": (N_("Packages"), _packages),
+}
+
+
+def _runs(report: Report, framework: str) -> str:
+    by_device: dict[str, list[Run]] = {}
     for run in report.validation:
-        by_framework.setdefault(run.framework, {}).setdefault(run.device, []).append(run)
-    for framework, devices in by_framework.items():
-        statuses = {run.status for runs in devices.values() for run in runs}
-        text = joined(*(_device_text(device, runs) for device, runs in devices.items()), by="; ")
-        mark: Mark = "error" if "failed" in statuses else "unknown" if "skipped" in statuses else "ok"
-        yield Line("Fit" if framework == "xgboost" else "Matmul", f"{LABELS.get(framework, framework)}: {text}", mark)
+        if run.framework == framework:
+            by_device.setdefault(run.device.upper(), []).append(run)
+    results = [_on_device(device, runs) for device, runs in by_device.items()]
+    return f"{label_of(framework)}: {joined(*results, by='; ')}"
 
 
-def _device_text(device: str, runs: list[Run]) -> str:
+def _on_device(device: str, runs: list[Run]) -> str:
     failed = [run.task for run in runs if run.status == "failed"]
     if failed == ["import"]:
-        return "the import failed"
+        return _("the import failed")
+    if failed and runs[0].status == "passed":
+        return _("{device} failed ({tasks})", device=device, tasks=joined(*failed))
     if failed:
-        return f"{device.upper()} failed" + (f" ({joined(*failed)})" if runs[0].status == "passed" else "")
+        return _("{device} failed", device=device)
     if runs[0].status == "skipped":
-        return f"{device.upper()} not tried ({runs[0].detail})"
-    others = [run.task for run in runs[1:] if run.task != "matmul"]
-    return f"{device.upper()} passed" + (f", also {joined(*others)}" if others else "")
+        return _("{device} not tried ({reason})", device=device, reason=runs[0].detail)
+    if others := [run.task for run in runs[1:] if run.task != "matmul"]:
+        return _("{device} passed, also {tasks}", device=device, tasks=joined(*others))
+    return _("{device} passed", device=device)

@@ -1,14 +1,14 @@
 """Matmul speeds as bars, and where an accelerator overtakes the CPU."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from probes.catalog.libraries import label_of
 from probes.model.runs import Run
-from probes.stack import LABELS
+from probes.wording import _
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     label: str
     gflops: float
     share: float  # of the longest bar
@@ -21,28 +21,35 @@ def bars(runs: Sequence[Run]) -> list[Bar]:
     fastest = max((run.gflops or 0 for run in timed), default=1)
     return [
         Bar(
-            f"{LABELS.get(run.framework, run.framework)} {run.size} {run.device.upper()}",
-            run.gflops or 0,
-            (run.gflops or 0) / fastest,
-            run.on_cpu,
+            label=f"{label_of(run.framework)} {run.size} {run.device.upper()}",
+            gflops=run.gflops or 0,
+            share=(run.gflops or 0) / fastest,
+            on_cpu=run.on_cpu,
         )
         for run in sorted(timed, key=lambda run: (frameworks.index(run.framework), run.size or 0))
     ]
 
 
 def crossovers(runs: Sequence[Run]) -> Iterator[str]:
-    compared: dict[tuple[str, str], list[Run]] = {}
-    for run in (run for run in runs if run.speedup):
-        compared.setdefault((run.framework, run.device), []).append(run)
-    for (framework, device), sized in compared.items():
-        if len(sized) < 2:
-            continue
-        slower = max((run.size or 0 for run in sized if (run.speedup or 0) <= 1), default=0)
-        faster = min((run.size or 0 for run in sized if (run.size or 0) > slower), default=0)
-        verdict = (
-            f"overtakes the CPU at size {faster}"
-            if slower and faster
-            else f"is {'faster' if faster else 'no faster'} than the CPU "
-            + ("at every size tried" if faster else f"at size {slower}")
+    speedups: dict[tuple[str, str], dict[int, float]] = {}
+    for run in runs:
+        if run.speedup:
+            speedups.setdefault((run.framework, run.device), {})[run.size or 0] = run.speedup
+    for (framework, device), by_size in speedups.items():
+        if len(by_size) > 1:
+            yield _crossover(label_of(framework), device.upper(), by_size)
+
+
+def _crossover(library: str, device: str, speedups: dict[int, float]) -> str:
+    last_slower = max((size for size, speedup in speedups.items() if speedup <= 1), default=0)
+    first_faster = min((size for size in speedups if size > last_slower), default=0)
+    if not first_faster:
+        return _(
+            "{library}: {device} is no faster than the CPU at size {size}.",
+            library=library,
+            device=device,
+            size=last_slower,
         )
-        yield f"{LABELS.get(framework, framework)}: {device.upper()} {verdict}."
+    if not last_slower:
+        return _("{library}: {device} is faster than the CPU at every size tried.", library=library, device=device)
+    return _("{library}: {device} overtakes the CPU at size {size}.", library=library, device=device, size=first_faster)

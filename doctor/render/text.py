@@ -1,172 +1,165 @@
-"""The terminal: one screen, at any width, with or without colour and Unicode."""
+"""A report on one screen."""
 
-import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from doctor.render import sweep
-from doctor.render.summary import patient_line, summary, wanted_line
-from doctor.render.tables import AREAS, Table
-from doctor.render.words import inert, joined, quoted
-from doctor.results.report import Finding, Report
+from doctor.render.safety import printable
+from doctor.render.screen import Screen, padded, paragraphs, width_of
+from doctor.render.summary import card_text, subject_line, summary, wanted_line
+from doctor.render.words import ASK, MARKS, SEVERITIES
+from doctor.results.assessment import AssessedReport
+from doctor.results.report import Finding, Report, root_causes
 from fixes.plan import Plan
-from fixes.planning.draft import in_words
-from probes.model.machine import Os
+from fixes.stack_words import stack_in_words
+from probes.model.facts import seen
+from probes.model.terms import Os
+from probes.wording import _, ngettext
+from probes.wording.lists import joined
 
-_COLOURS = {"ok": "32", "error": "31", "warning": "33", "unknown": "2", "note": "2", "bold": "1", "command": "36"}
-_MARKS = {"ok": "✓+", "error": "✗X", "warning": "!!", "unknown": "--"}  # Unicode, then ASCII
+_ASCII_MARKS = {"ok": "+", "error": "X", "warning": "!", "unknown": "-"}
 _LABEL_WIDTH = 12
+_HEADING_WIDTH = 80
 
 
-@dataclass(frozen=True)
-class Screen:
-    width: int = 80
-    colour: bool = False
-    unicode: bool = True
-
-    def painted(self, text: str, style: str) -> str:
-        return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if self.colour else text
-
-    def wrapped(self, text: str, first: str = "", rest: str | None = None) -> list[str]:
-        indent = " " * len(first) if rest is None else rest
-        return textwrap.wrap(
-            inert(text), self.width, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False
-        ) or [first.rstrip()]
-
-    def command(self, command: Sequence[str], os_name: Os | None, indent: str) -> list[str]:
-        """Long commands continue with a backslash. Windows' two shells have no continuation in common."""
-        lines = [indent]
-        for word in quoted(command, os_name):
-            if lines[-1].strip() and len(lines[-1]) + len(word) + 2 > self.width and os_name != "windows":
-                lines[-1] += "\\"
-                lines.append(indent + "  ")
-            lines[-1] += word + " "
-        return [self.painted(line.rstrip(), "command") for line in lines]
-
-    def table(self, table: Table) -> list[str]:
-        import tabulate
-
-        tabulate.MIN_PADDING = 0
-        lines = [self.painted(line, "bold") for line in self.wrapped(table.title)] if table.title else []
-        rows = [[inert(cell) for cell in row] for row in table.rows]
-        if rows:
-            # The widest columns give way, and their cells wrap.
-            widths = [
-                max(len(header), *map(len, cells))
-                for header, *cells in zip(table.headers or [""] * len(rows[0]), *rows, strict=True)
-            ]
-            while sum(widths) + 2 * len(widths) > self.width and max(widths) > 12:
-                widths[widths.index(max(widths))] -= 1
-            cells = [
-                [
-                    "\n".join(textwrap.wrap(cell, width, break_on_hyphens=False))
-                    for cell, width in zip(row, widths, strict=True)
-                ]
-                for row in rows
-            ]
-            drawn = tabulate.tabulate(
-                cells, list(table.headers), "simple" if table.headers else "plain", disable_numparse=True
-            )
-            lines += [f"  {line}".rstrip() for line in drawn.splitlines()]
-        return lines + (self.wrapped(table.note, "  ") if table.note else [])
+def report_text(assessed: AssessedReport, screen: Screen, area: str | None = None) -> str:
+    """With an area, that area's facts in full stand in place of the summary."""
+    report = assessed.report
+    facts = _area(assessed, area, screen) if area else [list(_summary(assessed, screen))]
+    return paragraphs(_heading(report, screen), *facts, *_findings_and_plan(report, screen), _closing(report, screen))
 
 
-def paragraphs(*blocks: Sequence[str]) -> str:
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
-
-
-def report_text(report: Report, screen: Screen, area: str | None = None) -> str:
-    facts = (
-        [screen.table(table) for table in AREAS[area](report.snapshot)] if area else [list(_summary(report, screen))]
-    )
-    if area in ("opencl", "metal", "rocm", "tpu"):
-        facts += map(screen.table, AREAS["matmul"](report.snapshot))
-    chart = list(_chart(report, screen)) if area == "matmul" else []
-    return paragraphs(_heading(report, screen), *facts, chart, *verdict_blocks(report, screen))
-
-
-def verdict_blocks(report: Report, screen: Screen) -> list[list[str]]:
-    roots = [finding for finding in report.findings if finding.severity != "note" and not finding.caused_by]
-    closing = [line for gap in report.inconclusive for line in screen.wrapped(gap, "Could not tell  ")]
-    if report.ask:
-        closing += ["To decide, ask for the output of:", "  " + screen.painted(report.ask, "command")]
-    if not (roots or closing):
-        closing = ["No fault found." if report.snapshot.origin == "machine" else "No known fault shows in the text."]
-    return [
-        *(list(_finding(finding, report, screen)) for finding in roots),
-        list(_notes(report, screen)),
-        list(plan_lines(report.plan, report.snapshot.os, screen)),
-        closing,
-    ]
+def plan_text(report: Report, screen: Screen) -> str:
+    """For `plan`: the card and the stack, then the steps."""
+    heading = []
+    for card in dict.fromkeys(map(card_text, seen(report.snapshot.cards) or ())):
+        heading += screen.wrapped(card, padded(_("Card"), 6) + " ")
+    if stack := report.plan.stack:
+        words = joined(_driver_branch(stack.driver_branch), stack_in_words(stack))
+        heading += screen.wrapped(words, padded(_("Stack"), 6) + " ")
+    if report.snapshot.hypothetical and not (report.root_cause or report.inconclusive):
+        return paragraphs(heading, list(_plan(report.plan, report.snapshot.os, screen)))
+    closing = _closing(report, screen) if report.inconclusive or not report.plan.steps else []
+    return paragraphs(heading, *_findings_and_plan(report, screen), closing)
 
 
 def _heading(report: Report, screen: Screen) -> list[str]:
-    lines, wanted = screen.wrapped(patient_line(report), rest="  "), wanted_line(report)
-    room = min(screen.width, 80) - len(lines[-1])
-    return (
-        [*lines[:-1], lines[-1] + wanted.rjust(room)]
-        if wanted and room > len(wanted) + 1
-        else [*lines, *filter(None, [wanted])]
-    )
+    lines, wanted = screen.wrapped(subject_line(report), rest="  "), wanted_line(report)
+    if not wanted:
+        return lines
+    gap = min(screen.width, _HEADING_WIDTH) - width_of(lines[-1]) - width_of(wanted)
+    if gap > 1:
+        return [*lines[:-1], lines[-1] + " " * gap + wanted]
+    return [*lines, wanted]
 
 
-def _summary(report: Report, screen: Screen) -> Iterator[str]:
-    for line in summary(report):
-        first, *rest = screen.wrapped(line.text, f"    {line.label:{_LABEL_WIDTH}}")
-        yield f"  {screen.painted(_MARKS[line.mark][not screen.unicode], line.mark)}{first[3:]}"
+def _summary(assessed: AssessedReport, screen: Screen) -> Iterator[str]:
+    marks = MARKS if screen.unicode else _ASCII_MARKS
+    for line in summary(assessed):
+        # Wrapped without its mark, whose colour codes take no room.
+        first, *rest = screen.wrapped(line.text, "    " + padded(line.label + " ", _LABEL_WIDTH))
+        yield f"  {screen.painted(marks[line.mark], line.mark)}{first[3:]}"
         yield from rest
 
 
+def _area(assessed: AssessedReport, area: str, screen: Screen) -> list[list[str]]:
+    from doctor.render.areas import area_tables  # a check does without them
+
+    blocks = [screen.table(table) for table in area_tables(assessed, area)]
+    if area == "matmul":
+        blocks.append(list(_chart(assessed.report, screen)))
+    return blocks
+
+
+def _findings_and_plan(report: Report, screen: Screen) -> list[list[str]]:
+    return [
+        *(list(_finding(finding, report, screen)) for finding in root_causes(report)),
+        list(_notes(report, screen)),
+        list(_plan(report.plan, report.snapshot.os, screen)),
+    ]
+
+
+def _closing(report: Report, screen: Screen) -> list[str]:
+    lines = []
+    for gap in report.inconclusive:
+        lines += screen.wrapped(gap, _("Could not tell") + "  ")
+    if report.ask:
+        lines += [str(ASK), "  " + screen.painted(report.ask, "command")]
+    if lines or root_causes(report):
+        return lines
+    return [_("No known fault shows in the text.") if report.snapshot.partial else _("No fault found.")]
+
+
 def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:
-    standing = joined(finding.severity == "warning" and "warning", not finding.certain and "suspected")
-    yield screen.painted(finding.id, finding.severity) + (f" ({standing})" if standing else "")
-    yield from (screen.painted(line, "bold") for line in screen.wrapped(f"{finding.title}.", "  "))
+    remarks = [str(SEVERITIES["warning"])] if finding.severity == "warning" else []
+    if not finding.certain:
+        remarks.append(_("suspected"))
+    name = screen.painted(finding.id, finding.severity)
+    yield f"{name} ({joined(*remarks)})" if remarks else name
+    yield from screen.bold(f"{finding.title}.", "  ")
     for evidence in finding.evidence:
-        is_quote = evidence.source.startswith("line ") or evidence.source.endswith(("output", "log"))
-        yield from screen.wrapped(f"{evidence.source}: {evidence.text}" if is_quote else evidence.text, "  - ")
-    effects = dict.fromkeys(other.id for other in report.findings if other.caused_by == finding.id)
-    if effects:
-        yield from screen.wrapped(joined(*effects), "  Follows from it: ", "    ")
+        yield from screen.wrapped(
+            f"{evidence.source}: {evidence.text}" if evidence.quoted_from else evidence.text, "  - "
+        )
+    if effects := dict.fromkeys(other.id for other in report.findings if other.caused_by == finding.id):
+        yield from screen.wrapped(_("Follows from it: {findings}", findings=joined(*effects)), "  ", "    ")
 
 
 def _notes(report: Report, screen: Screen) -> Iterator[str]:
-    is_text = report.snapshot.origin == "text"
-    for finding in (finding for finding in report.findings if finding.severity == "note"):
-        # On a live machine the user has not seen the framework's output, so its noise needs no comment.
-        if is_text or not any(evidence.source.endswith("output") for evidence in finding.evidence):
-            lines = joined(*dict.fromkeys(e.source for e in finding.evidence if e.source.startswith("line ")))
-            text = f"{finding.title} ({joined(finding.id, lines)})."
-            yield from screen.wrapped(text, "Harmless  " if is_text else "Note  ")
+    label = _("Harmless") if report.snapshot.untrusted else _("Note")
+    for finding in report.findings:
+        # The user has not seen the output of our own run, so its noise needs no comment.
+        is_own_noise = any(evidence.quoted_from == "output" for evidence in finding.evidence)
+        if finding.severity == "note" and not is_own_noise:
+            lines = dict.fromkeys(evidence.source for evidence in finding.evidence if evidence.quoted_from == "log")
+            yield from screen.wrapped(f"{finding.title} ({joined(finding.id, *lines)}).", label + "  ")
 
 
-def plan_lines(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
+def _plan(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
     if not plan.steps:
         return
-    yield screen.painted("No stack works here. What is left:" if plan.outcome == "no-stack" else "Plan", "bold")
+    yield from screen.bold(_("No stack works here. What is left:") if plan.outcome == "no-stack" else _("Plan"))
     for number, step in enumerate(plan.steps, 1):
         yield from screen.wrapped(step.summary, f"  {number}. ")
         for command in step.commands:
             yield from screen.command(command, os_name, " " * 7)
     if plan.newest:
-        driver = (
-            plan.stack
-            and plan.newest.driver_branch != plan.stack.driver_branch
-            and f"driver {plan.newest.driver_branch}"
-        )
-        yield from screen.wrapped(f"The newest that can work: {joined(in_words(plan.newest), driver)}.", "  ")
-    applied = [number for number, step in enumerate(plan.steps, 1) if step.safety == "confirm"]
-    if applied:
-        which = "this" if len(applied) == len(plan.steps) else f"step {joined(*applied, by=' and ')}"
-        yield from screen.wrapped(f"accel-doctor fix does {which} for you, and accel-doctor undo takes it back.", "  ")
+        words = stack_in_words(plan.newest)
+        if plan.stack and plan.newest.driver_branch != plan.stack.driver_branch:
+            words = joined(words, _driver_branch(plan.newest.driver_branch))
+        yield from screen.wrapped(_("The newest that can work: {stack}.", stack=words), "  ")
+    if offer := _offer_to_fix(plan):
+        yield from screen.wrapped(offer, "  ")
+
+
+def _driver_branch(branch: str | None) -> str:
+    return _("driver {version}", version=branch) if branch else ""
+
+
+def _offer_to_fix(plan: Plan) -> str:
+    numbers = [str(number) for number, step in enumerate(plan.steps, 1) if step.safety == "confirm"]
+    if not numbers:
+        return ""
+    if len(numbers) == len(plan.steps):
+        return _("accel-doctor fix does this for you, and accel-doctor undo takes it back.")
+    return ngettext(
+        "accel-doctor fix does step {numbers} for you, and accel-doctor undo takes it back.",
+        "accel-doctor fix does steps {numbers} for you, and accel-doctor undo takes them back.",
+        len(numbers),
+        numbers=joined(*numbers),
+    )
 
 
 def _chart(report: Report, screen: Screen) -> Iterator[str]:
+    if len({run.size for run in report.validation if run.size}) < 2:
+        return
     bars = sweep.bars(report.validation)
-    if len({run.size for run in report.validation if run.size}) > 1:
-        yield screen.painted("GFLOP/s by size", "bold")
-        label = max((len(bar.label) for bar in bars), default=0)
-        room = max(10, screen.width - label - 14)
-        for bar in bars:
-            block = ("░" if bar.on_cpu else "█") if screen.unicode else ("=" if bar.on_cpu else "#")
-            yield f"  {bar.label:{label}}  {block * max(1, round(bar.share * room))} {bar.gflops:,.1f}"
-        yield from (line for sentence in sweep.crossovers(report.validation) for line in screen.wrapped(sentence, "  "))
+    for_cpu, for_others = "░█" if screen.unicode else "=#"
+    label_width = max((width_of(bar.label) for bar in bars), default=0)
+    room = max(10, screen.width - label_width - 14)
+    yield from screen.bold(_("GFLOP/s by size"))
+    for bar in bars:
+        block = for_cpu if bar.on_cpu else for_others
+        length = max(1, round(bar.share * room))
+        yield f"  {padded(printable(bar.label), label_width)}  {block * length} {bar.gflops:,.1f}"
+    for sentence in sweep.crossovers(report.validation):
+        yield from screen.wrapped(sentence, "  ")

@@ -1,63 +1,53 @@
-"""Small wordings, and making other people's text safe to show."""
+"""Small wordings that several formats share."""
 
-import re
-import shlex
-from collections.abc import Sequence
-
+from doctor.results.report import Finding, Report
+from fixes.plan import Plan
 from probes.model.facts import Absent, Fact, Seen
-from probes.model.machine import Os
+from probes.wording import N_, _
+from probes.wording.kinds import in_words
 
 GOALS = {"cuda": "CUDA", "rocm": "ROCm", "opencl": "OpenCL", "metal": "Metal", "tpu": "TPU", "cpu": "CPU"}
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def inert(text: str) -> str:
-    """Without anything that steers a terminal or reorders a line."""
-    return _CONTROL.sub("?", re.sub(r"[\t\n\r]+", " ", text))
-
-
-def quoted(command: Sequence[str], os_name: Os | None) -> list[str]:
-    """Each word, ready for the shell of the machine that it is for."""
-    return [_windows_word(word) if os_name == "windows" else _posix_word(word) for word in map(inert, command)]
-
-
-def _posix_word(word: str) -> str:
-    return "~/" + shlex.quote(word[2:]) if word.startswith("~/") else shlex.quote(word)
-
-
-def _windows_word(word: str) -> str:
-    # No one quoting protects these in both cmd and PowerShell.
-    word = re.sub('["%$`!\u201c\u201d\u201e]', "?", word)
-    return word if re.fullmatch(r"[\w.:/\\=+-]+", word) else '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
+SEVERITIES = {"error": N_("error"), "warning": N_("warning"), "note": N_("note")}
+MARKS = {"ok": "✓", "error": "✗", "warning": "!", "unknown": "-"}
+ASK = N_("To decide, ask for the output of:")
 
 
 def memory(mib: int | None) -> str:
-    return (
-        ""
-        if mib is None
-        else f"{mib} MiB"
-        if mib < 1000
-        else f"{mib / 1024:.{int(mib < 10240)}f}".removesuffix(".0") + " GiB"
-    )
+    if mib is None:
+        return ""
+    if mib < 1000:
+        return f"{mib} MiB"
+    decimals = 1 if mib < 10240 else 0
+    return f"{mib / 1024:.{decimals}f}".removesuffix(".0") + " GiB"
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else "1.00 s"
+    if seconds < 0.9995:  # from there three digits would read 1e+03
+        return f"{seconds * 1000:.3g} ms"
+    return f"{seconds:.2f} s"
 
 
-def joined(*parts: object, by: str = ", ") -> str:
-    """The parts that are there."""
-    return by.join(str(part) for part in parts if part)
-
-
-def state(fact: Fact[object], absent: str = "not found") -> str:
+def state(fact: Fact[object], absent: str | None = None) -> str:
     """For a fact that was not seen, why; for one that was, its value."""
-    return (
-        str(fact.value)
-        if isinstance(fact, Seen)
-        else absent
-        if isinstance(fact, Absent)
-        else f"unknown ({fact.reason})"
-    )
+    if isinstance(fact, Seen):
+        return str(fact.value)
+    if isinstance(fact, Absent):
+        return absent or _("not found")
+    return _("unknown ({reason})", reason=in_words(fact.reason))
+
+
+def headline(report: Report) -> str:
+    if report.root_cause:
+        return report.root_cause.title
+    return _("Could not tell") if report.inconclusive else _("No fault found")
+
+
+def standing_of(finding: Finding) -> str:
+    severity = str(SEVERITIES[finding.severity])
+    return severity if finding.certain else _("{severity}, suspected", severity=severity)
+
+
+def plan_heading(plan: Plan) -> str:
+    return _("No stack works here. What is left") if plan.outcome == "no-stack" else _("Plan")

@@ -12,59 +12,81 @@ import msgspec
 from doctor.results.report import SCHEMA_VERSION, Report
 from probes.errors import InputError
 from probes.model.snapshot import Snapshot
+from probes.wording import _
 
 MAX_REPORT_BYTES = 16 << 20
 # No spaces or hyphens, and base64 between them, so that the block survives mail quoting and re-flowing.
 BEGIN, END = "ACCEL_DOCTOR_SNAPSHOT_BEGIN", "ACCEL_DOCTOR_SNAPSHOT_END"
 SIGN = "<!-- accel-doctor report -->"  # at the top, so that a report cut before its block is still known for one
+# Format 1 marks every snapshot that no probe made in this one way. A reader that knows no other marks needs it.
+_ORIGIN, _UNPROBED = "origin", "text"
 
 
-class _Header(msgspec.Struct):
+class _Header(msgspec.Struct, kw_only=True):
     schema_version: int
 
 
-class _Stored(_Header):
+class _Stored(_Header, kw_only=True):
     """Findings are not read back: the rules of today judge the snapshot again."""
 
     snapshot: Snapshot
 
 
 def to_json(value: object) -> str:
+    content = msgspec.to_builtins(value)
+    if isinstance(value, Report | _Stored) and value.snapshot.partial:
+        content["snapshot"][_ORIGIN] = _UNPROBED
     # A file name that is not valid UTF-8 reaches us with lone surrogates, which msgspec refuses to encode.
-    return json.dumps(msgspec.to_builtins(value), indent=2) + "\n"
+    return json.dumps(content, indent=2) + "\n"
 
 
 def to_block(report: Report) -> str:
-    packed = zlib.compress(to_json(_Stored(report.schema_version, report.snapshot)).encode(), 9)
-    return "\n".join([BEGIN, *textwrap.wrap(base64.b64encode(packed).decode(), 64), END])
+    document = to_json(_Stored(schema_version=report.schema_version, snapshot=report.snapshot))
+    packed = base64.b64encode(zlib.compress(document.encode(), 9))
+    return "\n".join([BEGIN, *textwrap.wrap(packed.decode(), 64), END])
 
 
 def from_json(document: str, name: str, *, within_text: bool = False) -> Snapshot:
     try:
         content = json.JSONDecoder().raw_decode(document)[0] if within_text else json.loads(document)
-        version = msgspec.convert(content, _Header).schema_version
-        if not 1 <= version <= SCHEMA_VERSION:
-            raise InputError(
-                f"{name}: report format {version} is newer than this accel-doctor reads ({SCHEMA_VERSION}). Upgrade it."
-            )
-        return msgspec.convert(content, _Stored).snapshot
+        _refuse_other_formats(msgspec.convert(content, _Header).schema_version, name)
+        snapshot = msgspec.convert(content, _Stored).snapshot
     except RecursionError:
-        raise InputError(f"{name}: the JSON is nested too deeply to be a report.") from None
+        raise InputError(_("{file}: the JSON is nested too deeply to be a report.", file=name)) from None
     except InputError:
         raise
     except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{name}: the report is damaged or cut short ({error}).") from None
+        raise InputError(_("{file}: the report is damaged or cut short ({error}).", file=name, error=error)) from None
+    if content["snapshot"].get(_ORIGIN) == _UNPROBED and not snapshot.partial:
+        return msgspec.structs.replace(snapshot, partial=True, untrusted=True)
+    return snapshot
+
+
+def _refuse_other_formats(version: int, name: str) -> None:
+    if not 1 <= version <= SCHEMA_VERSION:
+        raise InputError(
+            _(
+                "{file}: report format {format} is newer than this accel-doctor reads ({known}). Upgrade it.",
+                file=name,
+                format=version,
+                known=SCHEMA_VERSION,
+            )
+        )
 
 
 def from_block(text: str, name: str) -> Snapshot:
     """`text` begins after BEGIN. A saved mail may hold it as quoted-printable."""
-    body, end, _ = re.sub(r"[\s>|]", "", text.replace("=3D", "=")).partition(END)
+    body, end, _after = re.sub(r"[\s>|]", "", text.replace("=3D", "=")).partition(END)
+    if not end:
+        raise cut_short(name)
     body = body.replace("=", "") + "=="  # soft line breaks go, and extra padding does no harm
+    inflater = zlib.decompressobj()
     try:
-        inflater = zlib.decompressobj()
-        document = inflater.decompress(base64.b64decode(body), MAX_REPORT_BYTES) if end else b""
+        document = inflater.decompress(base64.b64decode(body), MAX_REPORT_BYTES)
     except (binascii.Error, zlib.error, ValueError):
-        raise InputError(f"{name}: the report's snapshot block is damaged. Ask for the file itself.") from None
+        raise InputError(
+            _("{file}: the report's snapshot block is damaged. Ask for the file itself.", file=name)
+        ) from None
     if inflater.unconsumed_tail:
         raise too_large(name)
     if not inflater.eof:
@@ -73,8 +95,10 @@ def from_block(text: str, name: str) -> Snapshot:
 
 
 def too_large(name: str) -> InputError:
-    return InputError(f"{name}: the report is larger than 16 MiB, which no real one is.")
+    return InputError(_("{file}: the report is larger than 16 MiB, which no real one is.", file=name))
 
 
 def cut_short(name: str) -> InputError:
-    return InputError(f"{name}: the report is cut short before the end of its snapshot. Ask for the whole file.")
+    return InputError(
+        _("{file}: the report is cut short before the end of its snapshot. Ask for the whole file.", file=name)
+    )

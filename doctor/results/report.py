@@ -1,12 +1,14 @@
-"""What a diagnosis gives. These types are the JSON format."""
+"""What a diagnosis gives. These types are the JSON format, and public: their fields keep their positions."""
 
 from typing import Literal
 
 import msgspec
 
 from fixes.plan import Plan
+from probes.model.quotes import QuoteKind
 from probes.model.runs import Run
-from probes.model.snapshot import Goal, Snapshot
+from probes.model.snapshot import Snapshot
+from probes.model.terms import Goal
 
 SCHEMA_VERSION = 1
 Severity = Literal["error", "warning", "note"]
@@ -15,6 +17,7 @@ Severity = Literal["error", "warning", "note"]
 class Evidence(msgspec.Struct, frozen=True):
     text: str
     source: str = ""  # a file, a call, or a line of the log
+    quoted_from: QuoteKind | None = None  # set where the source is some program's output
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -40,18 +43,14 @@ class Report(msgspec.Struct, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        return 1 if any(finding.severity == "error" for finding in self.findings) else 3 if self.inconclusive else 0
+        if any(finding.severity == "error" for finding in self.findings):
+            return 1
+        return 3 if self.inconclusive else 0
 
     @property
     def root_cause(self) -> Finding | None:
         return next((finding for finding in self.findings if finding.severity != "note"), None)
 
-    def _repr_html_(self) -> str:
-        from doctor.render.html import report_html
 
-        return report_html(self, fragment=True)
-
-    def __repr__(self) -> str:
-        from doctor.render.text import Screen, report_text
-
-        return report_text(self, Screen())
+def root_causes(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.severity != "note" and not finding.caused_by]

@@ -1,26 +1,31 @@
-"""Every finding, a module for each area. Within a link of the chain, the order of definition is the order of repair."""
+"""Every finding, a module for each area. Within a stage, the order of declaration is the order of repair."""
 
 import importlib
 
-from doctor.judging.rule import REGISTRY
+from doctor.judging.rule import DECLARED, Rules
 
+# A module may add to the findings of those before it.
 for _area in (
     "host",
     "gpu",
     "kernel_module",
     "driver",
     "access",
-    "build",
-    "libraries",
+    "cuda_libraries",
+    "cudnn",
     "opencl",
     "metal",
     "rocm",
     "tpu",
     "packages",
+    "requirements",
+    "tensorflow",
+    "build",
     "plaidml",
     "validation",
     "notes",
+    "hints",
 ):
     importlib.import_module(f"{__name__}.{_area}")
 
-RULES = dict(sorted(REGISTRY.items(), key=lambda item: item[1].link))
+RULES: Rules = dict(sorted(DECLARED.items(), key=lambda item: item[1].stage))

@@ -1,173 +1,198 @@
 """Whether the installed build has code for the card."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from doctor.judging.rule import Case, Link, Problem, also, rule
-from doctor.rules.phrases import identity, named, severity_among
+from doctor.judging.case import Case, cite
+from doctor.judging.outcomes import Problem, unanswered
+from doctor.judging.rule import Said, check_for, rule
+from doctor.judging.stages import Stage
+from doctor.results.report import Severity
+from doctor.rules.common import (
+    ASK_PACKAGES,
+    MOOT_FOR_A_WRONG_BUILD,
+    identity,
+    named,
+    one_per_capability,
+    severity_among,
+)
 from fixes.knowledge import compatibility, kernels
 from fixes.knowledge.releases import neighbours
-from fixes.wants import Advice, Pin, WorkingBuild
+from fixes.wants import Advice, WorkingBuild
+from probes.catalog.libraries import entry_of, label_of
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card
 from probes.nvidia import chips
-from probes.stack import is_placeholder
 from probes.versions import major, numbers, older, series
+from probes.wording import N_, _
 
-_MOOT = ("cuda.*", "cudnn.*", "validation.*")
-_MAIN_FRAMEWORKS = ("tensorflow", "torch", "jax")
-_VERSIONS = "python -m pip list"
-
-
-def _is_windows_tensorflow(case: Case, build: Build) -> bool:
-    return case.snapshot.os == "windows" and build.framework == "tensorflow" and numbers(build.version) >= (2, 11)
-
-
-@rule(
-    "tensorflow.gpu-package-removed",
-    Link.BUILD,
-    explains=("framework.*", "package.conflict", "python.unsupported", "validation.*"),
-    wants=(
-        Advice(
-            "Install tensorflow instead: it has held the GPU code since 2.1. "
-            "accel-doctor plan --gpu names the version for a card."
-        ),
-    ),
+_ROCM_BUILD = Advice(
+    summary=N_("Install the framework's ROCm build, as AMD's ROCm documentation lists it for your ROCm release.")
 )
-def placeholder(case: Case) -> Iterator[Problem]:
-    """The tensorflow-gpu package has been withdrawn.
-
-    Its last release, 2.12, holds no code and fails to install. The plain tensorflow package has the GPU code.
-    """
-    package = case.snapshot.installed.get("tensorflow-gpu")
-    if package and is_placeholder("tensorflow-gpu", package.version):
-        has_real = case.snapshot.build("tensorflow") is not None
-        wants = (Pin((), ("tensorflow-gpu",)), WorkingBuild() if "cuda" in case.goals else Pin(("tensorflow",)))
-        title = f"tensorflow-gpu {package.version} is an empty placeholder"
-        yield Problem(
-            title, severity="warning" if has_real else None, framework="tensorflow", wants=wants[: 1 if has_real else 2]
-        )
-
-
-@rule(
-    "tensorflow.windows-no-gpu",
-    Link.BUILD,
-    goal="cuda",
-    explains=(*_MOOT, "framework.cpu-only-build", "gpu.missing"),
-    wants=(WorkingBuild(), Advice("For a current TensorFlow with the GPU, use WSL 2.")),
-    ask=_VERSIONS,
-)
-def windows_no_gpu(case: Case) -> Iterator[Problem]:
-    """TensorFlow 2.11 and later cannot use a GPU on native Windows.
-
-    2.10.1 is the last release that can. Later ones need WSL 2.
-    """
-    for build in case.snapshot.builds:
-        if _is_windows_tensorflow(case, build) and build.accelerator != "cuda":
-            yield Problem(
-                f"{named(build)} has no GPU support on native Windows",
-                ("2.10.1 is the last release that has",),
-                framework="tensorflow",
-            )
 
 
 @rule(
     "framework.cpu-only-build",
-    Link.BUILD,
+    Stage.BUILD,
+    title=N_("A GPU is wanted, and this build has no support for it"),
+    page=N_(
+        "The cure is another build of the framework. No driver or toolkit helps. Where another framework in the "
+        "environment does use the GPU, this is a note."
+    ),
     goal="cuda",
-    explains=(*_MOOT, "gpu.missing"),
+    explains=(*MOOT_FOR_A_WRONG_BUILD, "gpu.missing"),
     wants=(WorkingBuild(),),
-    ask=_VERSIONS,
+    ask=ASK_PACKAGES,
 )
-def cpu_only(case: Case) -> Iterator[Problem]:
-    """A GPU is wanted, and this build has no support for it.
-
-    The cure is another build of the framework. No driver or toolkit helps. Where another framework in the
-    environment does use the GPU, this is a note.
-    """
-    others_use_it = any(build.framework in _MAIN_FRAMEWORKS for build in case.cuda_builds)
+def cpu_only(case: Case) -> Said:
+    another_uses_it = any(entry_of(build.framework).is_framework for build in case.cuda_builds)
     for build in case.snapshot.builds:
-        # Where the system is unknown, a late plain TensorFlow without CUDA may be Windows'.
-        may_be_windows = not case.snapshot.os and build.distribution == "tensorflow"
-        if build.accelerator in ("none", "rocm") and not (may_be_windows or _is_windows_tensorflow(case, build)):
-            title = f"{named(build)} is built for {'the CPU only' if build.accelerator == 'none' else 'AMD GPUs'}"
-            evidence = (f"{build.distribution} {build.version} has no CUDA code; no driver or toolkit changes that",)
-            yield Problem(title, evidence, "note" if others_use_it else None, build.framework)
+        if build.accelerator in ("none", "rocm") and not _may_be_for_windows(case, build):
+            lack = _(
+                "{distribution} {version} has no CUDA code; no driver or toolkit changes that",
+                distribution=build.distribution,
+                version=build.version,
+            )
+            yield Problem(
+                title=_built_for_other(build),
+                evidence=(lack,),
+                severity="note" if another_uses_it else None,
+                framework=build.framework,
+            )
         elif not build.accelerator and case.shows("validation.cpu-fallback") and _is_cpu_by_default(case, build):
-            yield Problem(f"{named(build)} from the default index is built for the CPU only", framework=build.framework)
+            title = _("{build} from the default index is built for the CPU only", build=named(build))
+            yield Problem(title=title, framework=build.framework)
+
+
+def _built_for_other(build: Build) -> str:
+    if build.accelerator == "rocm":
+        return _("{build} is built for AMD GPUs", build=named(build))
+    return _("{build} is built for the CPU only", build=named(build))
+
+
+def _has_no_gpu_on_windows(case: Case, build: Build) -> bool:
+    return case.snapshot.os == "windows" and entry_of(build.framework).cuda.none_on_windows.include_build(build)
+
+
+def _may_be_for_windows(case: Case, build: Build) -> bool:
+    """There another finding speaks. Where the system is unknown, a library's usual wheel may be that one."""
+    entry = entry_of(build.framework)
+    if not case.snapshot.os:
+        return not entry.cuda.none_on_windows.none and build.distribution == entry.install_name
+    return _has_no_gpu_on_windows(case, build)
 
 
 def _is_cpu_by_default(case: Case, build: Build) -> bool:
-    if build.framework == "torch":
-        return case.snapshot.os == "windows" and bool(build.version)
-    return build.distribution == "tensorflow" and (1,) <= numbers(build.version) < (1, 15)
+    return entry_of(build.framework).cuda.cpu_only_by_default.include_build(build, case.snapshot.os)
 
 
-@also("framework.cpu-only-build", goal="rocm")
-def not_for_rocm(case: Case) -> Iterator[Problem]:
-    advice = Advice("Install the framework's ROCm build, as AMD's ROCm documentation lists it for your ROCm release.")
-    if not any(build.accelerator == "rocm" for build in case.snapshot.builds):
-        for build in (build for build in case.snapshot.builds if build.accelerator):
-            yield Problem(f"{named(build)} is not built for ROCm", framework=build.framework, wants=(advice,))
+@check_for("framework.cpu-only-build", goal="rocm")
+def not_for_rocm(case: Case) -> Said:
+    if any(build.accelerator == "rocm" for build in case.snapshot.builds):
+        return
+    for build in case.snapshot.builds:
+        if build.accelerator:
+            title = _("{build} is not built for ROCm", build=named(build))
+            yield Problem(title=title, framework=build.framework, wants=(_ROCM_BUILD,))
+
+
+class _Fit(NamedTuple):
+    how: kernels.Fit
+    evidence: str = ""
+
+
+_FITS = _Fit("native")  # what is unknown raises no alarm
 
 
 @rule(
     "gpu.not-in-build",
-    Link.BUILD,
+    Stage.BUILD,
+    title=N_("The installed build has no code for this card"),
+    page=N_(
+        "A build holds machine code for a list of compute capabilities, and perhaps PTX that the driver can compile "
+        "for later ones. A card below the list cannot be used, even if the framework lists it. With PTX alone the "
+        "first start takes up to half an hour and often fails. A newer driver or toolkit does not help."
+    ),
     goal="cuda",
-    explains=(*_MOOT, "driver.too-old"),
+    explains=(*MOOT_FOR_A_WRONG_BUILD, "driver.too-old"),
     wants=(WorkingBuild(),),
     ask="nvidia-smi -L; python -m pip list",
 )
-def not_in_build(case: Case) -> Iterator[Problem]:
-    """The installed build has no code for this card.
-
-    A build holds machine code for a list of compute capabilities, and perhaps PTX that the driver can compile for
-    later ones. A card below the list cannot be used, even if the framework lists it. With PTX alone the first start
-    takes up to half an hour and often fails. A newer driver or toolkit does not help.
-    """
+def not_in_build(case: Case) -> Said:
+    for build in case.cuda_builds:
+        subject = _("The cards that {library} has code for", library=label_of(build.framework))
+        yield from unanswered(build.kernels, subject, build.framework)
     cards = [card for card in case.cards if _best_capability(card) and not kernels.below_floor(card.capability)]
     for build in case.snapshot.builds:
         fits = {card: _fit(case, build, _best_capability(card)) for card in cards}
-        unfit = [card for card, (how, _) in fits.items() if how != "native"]
-        for card in {card.capability: card for card in unfit}.values():
-            (how, holds), severity = fits[card], severity_among(unfit, cards)
-            evidence = (case.cite(case.snapshot.cards, identity(card)), holds)
-            if how == "ptx":
-                title = f"{named(build)} has only PTX for the {card.name}: a very slow first start, and often a failure"
-                yield Problem(title, evidence, severity or "warning", build.framework)
-            else:
-                advice = (
-                    "a newer driver or toolkit will not help"
-                    if not severity
-                    else "CUDA_VISIBLE_DEVICES can leave this card out"
-                )
-                shown = "error" if case.is_text and isinstance(build.kernels, Seen) and not severity else severity
-                yield Problem(
-                    f"{named(build)} has no code for the {card.name}", (*evidence, advice), shown, build.framework
-                )
+        unfit = [card for card in fits if fits[card].how != "native"]
+        for card in one_per_capability(unfit):
+            yield _unfit(case, build, card, fits[card], severity_among(unfit, cards))
 
 
-def _fit(case: Case, build: Build, capability: str) -> tuple[kernels.Fit, str]:
-    """From the binary; for pasted text, from what its CUDA or its release can hold. Unknown counts as fitting."""
-    if code := seen(build.kernels):
-        return kernels.fit(code, capability), f"the build holds code for {kernels.describe(kernels.main_targets(code))}"
-    if not case.is_text or build.accelerator not in ("cuda", None) or isinstance(build.kernels, Absent):
-        return "native", ""
-    if limits := compatibility.tables().cuda_capabilities.get(str(major(build.cuda))):
-        how: kernels.Fit = (
-            "none" if older(capability, limits[0]) else "ptx" if major(capability) > major(limits[1]) else "native"
+def _unfit(case: Case, build: Build, card: Card, fit: _Fit, severity: Severity | None) -> Problem:
+    """`severity` is set where another card is left."""
+    evidence = (cite(case.snapshot.cards, identity(card)), fit.evidence)
+    if fit.how == "ptx":
+        title = _(
+            "{build} has only PTX for the {card}: a very slow first start, and often a failure",
+            build=named(build),
+            card=card.name,
         )
-        if how != "native" and not (how == "ptx" and major(build.cuda) >= 12):
-            return how, f"its CUDA {build.cuda} compiles for capabilities {limits[0]} to {limits[1]}"
-    rows = [] if _is_windows_tensorflow(case, build) else neighbours(build.framework, build.version)
-    verdicts = {kernels.fit_of_targets(row.targets, capability) for row in rows}
-    if len(verdicts) == 1:
-        return verdicts.pop(), f"release {series(build.version)} holds code for {kernels.describe(rows[0].targets)}"
-    return "native", ""
+        return Problem(title=title, evidence=evidence, severity=severity or "warning", framework=build.framework)
+    if severity:
+        remark = _("CUDA_VISIBLE_DEVICES can leave this card out")
+    else:
+        remark = _("a newer driver or toolkit will not help")
+        if isinstance(build.kernels, Seen):  # even in a log, the build's own list of targets is no guess
+            severity = "error"
+    title = _("{build} has no code for the {card}", build=named(build), card=card.name)
+    return Problem(title=title, evidence=(*evidence, remark), severity=severity, framework=build.framework)
+
+
+def _fit(case: Case, build: Build, capability: str) -> _Fit:
+    """From the binary; where none was read, from what the build's CUDA or its release can hold."""
+    if code := seen(build.kernels):
+        evidence = _("the build holds code for {targets}", targets=kernels.describe_main(code))
+        return _Fit(kernels.fit(code, capability), evidence)
+    if not case.snapshot.partial or build.accelerator not in ("cuda", None) or isinstance(build.kernels, Absent):
+        return _FITS
+    if misfit := _misfit_by_cuda(build, capability):
+        return misfit
+    return _FITS if _has_no_gpu_on_windows(case, build) else _fit_by_release(build, capability)
+
+
+def _misfit_by_cuda(build: Build, capability: str) -> _Fit | None:
+    limits = compatibility.tables().cuda_capabilities.get(str(major(build.cuda)))
+    if not limits:
+        return None
+    lowest, highest = limits
+    evidence = _(
+        "its CUDA {cuda} compiles for capabilities {lowest} to {highest}",
+        cuda=build.cuda,
+        lowest=lowest,
+        highest=highest,
+    )
+    if older(capability, lowest):
+        return _Fit("none", evidence)
+    if major(capability) > major(highest) and major(build.cuda) < 12:  # later majors may yet gain targets
+        return _Fit("ptx", evidence)
+    return None
+
+
+def _fit_by_release(build: Build, capability: str) -> _Fit:
+    rows = neighbours(build.framework, build.version)
+    fits = {kernels.fit_of_targets(row.targets, capability) for row in rows}
+    if len(fits) != 1:
+        return _FITS
+    targets = kernels.describe(rows[0].targets)
+    return _Fit(
+        fits.pop(), _("release {release} holds code for {targets}", release=series(build.version), targets=targets)
+    )
 
 
 def _best_capability(card: Card) -> str:
     """A pasted name may cover several chips. A build too new for the best of them is too new for all."""
-    variants = [] if card.capability or not card.answers else chips.variants(card.name)
-    return card.capability or max((variant.capability or "" for variant in variants), key=numbers, default="")
+    if card.capability or not card.answers:
+        return card.capability or ""
+    return max((variant.capability or "" for variant in chips.variants(card.name)), key=numbers, default="")

@@ -1,13 +1,19 @@
-"""The first link: is there a card, is it good enough, and does it reach this system?"""
+"""Is there a card, is it good enough, and does it reach this system?"""
 
-from collections.abc import Iterator
-
-from doctor.judging.rule import Case, Link, Problem, rule
-from doctor.rules.phrases import DRIVER_EFFECTS, identity
+from doctor.judging.case import Case, cite
+from doctor.judging.outcomes import Problem, unanswered
+from doctor.judging.rule import Said, rule
+from doctor.judging.stages import Stage
+from doctor.rules.common import ASK_CARDS, DRIVER_EFFECTS, identity, refusals
+from fixes.knowledge.advice import RESTART_WSL, WITHOUT_CUDA
 from fixes.knowledge.kernels import FLOOR, below_floor
-from fixes.wants import WITHOUT_CUDA, Advice
+from fixes.wants import Advice
+from probes.catalog.libraries import entry_of
 from probes.model.facts import Absent, Seen, seen
-from probes.versions import numbers
+from probes.model.nvidia import Card
+from probes.wording import N_, _
+from probes.wording.kinds import in_words
+from probes.wording.lists import listed
 
 GPU_IS_LOST = 15
 _CUDA_CHAIN = (
@@ -20,122 +26,139 @@ _CUDA_CHAIN = (
     "tensorflow.windows-no-gpu",
     "validation.*",
 )
-_LIST_CARDS = "lspci -nnk -d 10de:"
-_FOR_CONTAINERS = Advice(
-    "Install the NVIDIA Container Toolkit on the host, and start the container with --gpus all. "
-    "If the GPU is not wanted here, pass --expect cpu."
+_PASS_TO_CONTAINER = Advice(
+    summary=N_(
+        "Install the NVIDIA Container Toolkit on the host, and start the container with --gpus all. "
+        "If the GPU is not wanted here, pass --expect cpu."
+    )
 )
-_FOR_WSL = Advice(
-    "Install the NVIDIA driver on Windows, never inside WSL. Then update WSL 2 and restart it.",
-    (("wsl.exe", "--update"), ("wsl.exe", "--shutdown")),
+_POWER_CYCLE = Advice(
+    summary=N_("Switch the machine off and on. If it returns, check the card's seating, power cables and cooling.")
 )
+_CHECK_SEATING = Advice(summary=N_("Check that the card is seated and enabled in the firmware, or pass --expect cpu."))
+_USE_METAL = Advice(summary=N_("Use the Mac's own GPU: pass --expect metal."))
+_CHOOSE_RUNTIME = Advice(summary=N_("Choose a runtime with a GPU in the notebook's settings."))
 
 
 @rule(
     "gpu.below-minimum",
-    Link.GPU,
+    Stage.GPU,
+    title=N_("The card's compute capability is under 3.5"),
+    page=N_(
+        "No release of TensorFlow from 1.13 on, nor of PyTorch, JAX or XGBoost that can be installed today, has "
+        'code for it. No driver or toolkit changes that. "GT 730" is three chips, and only the GK208 meets the '
+        "floor."
+    ),
     goal="cuda",
     explains=(*_CUDA_CHAIN, "gpu.missing", "gpu.not-passed-through"),
     wants=(WITHOUT_CUDA,),
-    ask=_LIST_CARDS,
+    ask=ASK_CARDS,
 )
-def below_minimum(case: Case) -> Iterator[Problem]:
-    """The card's compute capability is under 3.5.
-
-    No release of TensorFlow from 1.13 on, nor of PyTorch, JAX or XGBoost that can be installed today, has code for it.
-    No driver or toolkit changes that. "GT 730" is three chips, and only the GK208 meets the floor.
-    """
+def below_minimum(case: Case) -> Said:
     cards = case.need(case.snapshot.cards)
     old = [card for card in cards if below_floor(card.capability)]
-    build = case.snapshot.build("tensorflow")
-    is_served = (
-        build is not None and build.distribution == "tensorflow-gpu" and (1,) <= numbers(build.version) < (1, 13)
-    )
     for card in old:
-        title = f"The {card.name} has compute capability {card.capability}; frameworks need {FLOOR}"
-        title = f"The {card.name} is older than CUDA" if card.capability == "0.0" else title
+        is_harmless = len(old) < len(cards) or _is_still_served(case, card)
         yield Problem(
-            title,
-            (case.cite(case.snapshot.cards, identity(card)),),
-            "note" if len(old) < len(cards) or (is_served and card.capability == "3.0") else None,
+            title=_too_old(card),
+            evidence=(cite(case.snapshot.cards, identity(card)),),
+            severity="note" if is_harmless else None,
         )
+
+
+def _is_still_served(case: Case, card: Card) -> bool:
+    if card.capability != "3.0":
+        return False
+    builds = case.snapshot.builds
+    return any(entry_of(build.framework).cuda.runs_on_capability_3_0.include_build(build) for build in builds)
+
+
+def _too_old(card: Card) -> str:
+    if card.capability == "0.0":
+        return _("The {card} is older than CUDA", card=card.name)
+    return _(
+        "The {card} has compute capability {capability}; frameworks need {floor}",
+        card=card.name,
+        capability=card.capability,
+        floor=FLOOR,
+    )
 
 
 @rule(
     "gpu.not-passed-through",
-    Link.GPU,
+    Stage.GPU,
+    title=N_("The container or WSL gets no GPU from its host"),
+    page=N_(
+        "The driver belongs on the host. The container runtime, or Windows, then brings its device files and "
+        "libraries in. Installing a driver inside makes things worse."
+    ),
     goal="cuda",
     explains=(*DRIVER_EFFECTS, "driver.missing"),
-    wants=(_FOR_CONTAINERS,),
+    wants=(_PASS_TO_CONTAINER,),
 )
-def not_passed_through(case: Case) -> Iterator[Problem]:
-    """The container or WSL gets no GPU from its host.
-
-    The driver belongs on the host. The container runtime, or Windows, then brings its device files and libraries in.
-    Installing a driver inside makes things worse.
-    """
+def not_passed_through(case: Case) -> Said:
     snapshot, system = case.snapshot, case.need(case.snapshot.system)
-    if case.code("cuinit") == 0:
+    lacks_files, lacks_library = isinstance(snapshot.device_files, Absent), isinstance(snapshot.cuinit, Absent)
+    if case.cuda_starts or not (lacks_files or lacks_library):
         return
-    no_files, no_library = isinstance(snapshot.device_files, Absent), isinstance(snapshot.cuinit, Absent)
-    if system.wsl and (no_files or no_library):
-        lacks = "/dev/dxg does not exist" if no_files else "libcuda.so.1 is not in /usr/lib/wsl/lib"
-        yield Problem("WSL gets no GPU from Windows", (lacks,), wants=(_FOR_WSL,))
-    elif system.container and any(card.holder == "nvidia" for card in case.cards) and (no_files or no_library):
-        lacks = " and ".join(["/dev/nvidia*"] * no_files + ["libcuda.so.1"] * no_library)
+    if system.wsl:
+        lack = _("/dev/dxg does not exist") if lacks_files else _("libcuda.so.1 is not in /usr/lib/wsl/lib")
+        yield Problem(title=_("WSL gets no GPU from Windows"), evidence=(lack,), wants=(RESTART_WSL,))
+    elif system.container and any(card.holder == "nvidia" for card in case.cards):
+        lacking = ["/dev/nvidia*"] if lacks_files else []
+        if lacks_library:
+            lacking.append("libcuda.so.1")
         yield Problem(
-            "The host's GPU is not passed into this container",
-            (f"the host's driver holds the card, but the container lacks {lacks}",),
+            title=_("The host's GPU is not passed into this container"),
+            evidence=(_("the host's driver holds the card, but the container lacks {files}", files=listed(lacking)),),
         )
 
 
 @rule(
     "gpu.lost",
-    Link.GPU,
+    Stage.GPU,
+    title=N_("The card has stopped answering"),
+    page=N_(
+        "It has fallen off the bus (Xid 79), or the driver has no handle for it. The cause is power, heat or "
+        "seating more often than software, and only a restart brings it back."
+    ),
     goal="cuda",
     explains=(*DRIVER_EFFECTS, "driver.unresponsive", "gpu.out-of-memory"),
-    wants=(
-        Advice("Switch the machine off and on. If it returns, check the card's seating, power cables and cooling."),
-    ),
+    wants=(_POWER_CYCLE,),
     ask="sudo dmesg | grep -i xid",
 )
-def lost(case: Case) -> Iterator[Problem]:
-    """The card has stopped answering.
-
-    It has fallen off the bus (Xid 79), or the driver has no handle for it. The cause is power, heat or seating more
-    often than software, and only a restart brings it back.
-    """
+def lost(case: Case) -> Said:
     gone = [card for card in seen(case.snapshot.cards) or () if card.lost]
     for card in gone:
         yield Problem(
-            f"The {card.name} has stopped answering", (f"the driver has no handle for {card.address or 'it'}",)
+            title=_("The {card} has stopped answering", card=card.name),
+            evidence=(_("the driver has no handle for {card}", card=card.address or card.name),),
         )
-    if not gone and case.code("nvml") == GPU_IS_LOST:
-        yield Problem("The card has stopped answering", case.replies())
+    if not gone and case.nvml_code == GPU_IS_LOST:
+        yield Problem(title=_("The card has stopped answering"), evidence=refusals(case))
 
 
 @rule(
     "gpu.missing",
-    Link.GPU,
+    Stage.GPU,
+    title=N_("A GPU is wanted, and none was found"),
+    page=N_(
+        "The card is on neither the PCI bus nor the driver's list. On a hosted notebook, the runtime has no GPU "
+        "attached."
+    ),
     goal="cuda",
     explains=_CUDA_CHAIN,
-    wants=(Advice("Check that the card is seated and enabled in the firmware, or pass --expect cpu."),),
-    ask=_LIST_CARDS,
+    wants=(_CHECK_SEATING,),
+    ask=ASK_CARDS,
 )
-def missing(case: Case) -> Iterator[Problem]:
-    """A GPU is wanted, and none was found.
-
-    The card is on neither the PCI bus nor the driver's list. On a hosted notebook, the runtime has no GPU attached.
-    """
-    system = seen(case.snapshot.system)
-    if system and system.os == "macos" and not isinstance(case.snapshot.cards, Seen):
-        yield Problem("macOS has no CUDA", wants=(Advice("Use the Mac's own GPU: pass --expect metal."),))
-    elif isinstance(case.snapshot.cards, Absent):
-        hosted = (
-            (Advice("Choose a runtime with a GPU in the notebook's settings."),) if system and system.hosted else None
-        )
+def missing(case: Case) -> Said:
+    system, cards = seen(case.snapshot.system), case.snapshot.cards
+    yield from unanswered(cards, _("The cards"))
+    if case.snapshot.os == "macos" and not isinstance(cards, Seen):
+        yield Problem(title=_("macOS has no CUDA"), wants=(_USE_METAL,))
+    elif isinstance(cards, Absent):
         yield Problem(
-            "CUDA is wanted, and there is no NVIDIA card",
-            (f"looked at {' and '.join(case.snapshot.cards.looked_in)}",),
-            wants=hosted,
+            title=_("CUDA is wanted, and there is no NVIDIA card"),
+            evidence=(_("looked at {places}", places=listed(list(map(in_words, cards.looked_in)))),),
+            wants=(_CHOOSE_RUNTIME,) if system and system.hosted else None,
         )

@@ -1,108 +1,119 @@
 """Why the NVIDIA kernel module does not take the card."""
 
-from collections.abc import Iterator
-
-from doctor.judging.rule import Case, Link, Problem, rule
-from doctor.rules.phrases import DRIVER_EFFECTS, KERNEL_LOG, identity, severity_among
+from doctor.judging.case import Case, cite
+from doctor.judging.outcomes import Problem
+from doctor.judging.rule import Said, rule
+from doctor.judging.stages import Stage
+from doctor.rules.common import ASK_CARDS, ASK_KERNEL_LOG, DRIVER_EFFECTS, identity, severity_among
+from fixes.knowledge.advice import BLOCK_NOUVEAU
 from fixes.wants import Advice, Driver, Want
 from probes.model.facts import Absent, seen
+from probes.model.snapshot import Snapshot
 from probes.versions import major, numbers, older
+from probes.wording import N_, _
+
+_ENROL_KEY = Advice(
+    summary=N_("Enrol the key that signs the module, reboot, and confirm it on the blue screen."), job="enrol_key"
+)
 
 
 @rule(
     "driver.dropped-gpu",
-    Link.DRIVER,
+    Stage.DRIVER,
+    title=N_("This driver branch no longer supports the card"),
+    page=N_(
+        "Fermi ends at branch 390, Kepler at 470, and Maxwell, Pascal and Volta at 580. A newer driver installs "
+        "without complaint, and then ignores the card."
+    ),
     goal="cuda",
     explains=(*DRIVER_EFFECTS, "driver.wrong-module", "driver.version-mismatch"),
     wants=(Driver(),),
-    ask=KERNEL_LOG,
+    ask=ASK_KERNEL_LOG,
 )
-def dropped_gpu(case: Case) -> Iterator[Problem]:
-    """This driver branch no longer supports the card.
-
-    Fermi ends at branch 390, Kepler at 470, and Maxwell, Pascal and Volta at 580. A newer driver installs without
-    complaint, and then ignores the card.
-    """
+def dropped_gpu(case: Case) -> Said:
     cards, version = case.need(case.snapshot.cards), case.snapshot.driver_version
     # A branch runs through its decade: Kepler's last Windows driver is 475.
     dropped = [card for card in cards if card.last_branch and major(version) >= card.last_branch + 10]
     for card in dropped:
-        evidence = (case.cite(case.snapshot.cards, identity(card)), f"its last driver branch is {card.last_branch}")
-        yield Problem(f"Driver {version} no longer supports the {card.name}", evidence, severity_among(dropped, cards))
+        last = _("its last driver branch is {branch}", branch=card.last_branch)
+        yield Problem(
+            title=_("Driver {version} no longer supports the {card}", version=version, card=card.name),
+            evidence=(cite(case.snapshot.cards, identity(card)), last),
+            severity=severity_among(dropped, cards),
+        )
 
 
-@rule("driver.wrong-module", Link.DRIVER, goal="cuda", explains=DRIVER_EFFECTS, wants=(Driver(),), ask=KERNEL_LOG)
-def wrong_module(case: Case) -> Iterator[Problem]:
-    """The wrong flavour of kernel module is installed.
-
-    The open module needs Turing or later. Blackwell and later work with the open module only.
-    """
-    module, cards = seen(case.snapshot.module) or case.need(case.snapshot.module_files), case.need(case.snapshot.cards)
-    unfit = [
-        card
-        for card in cards
-        if (module.open is True and older(card.capability, "7.5"))
-        or (module.open is False and numbers(card.capability) >= (10, 0) and not card.answers)
-    ]
+@rule(
+    "driver.wrong-module",
+    Stage.DRIVER,
+    title=N_("The wrong flavour of kernel module is installed"),
+    page=N_("The open module needs Turing or later. Blackwell and later work with the open module only."),
+    goal="cuda",
+    explains=DRIVER_EFFECTS,
+    wants=(Driver(),),
+    ask=ASK_KERNEL_LOG,
+)
+def wrong_module(case: Case) -> Said:
+    module = seen(case.snapshot.module) or case.need(case.snapshot.module_files)
+    cards = case.need(case.snapshot.cards)
+    if module.open is None:
+        return
+    if module.open:
+        unfit = [card for card in cards if older(card.capability, "7.5")]
+        title = N_("The open kernel module cannot drive the {card}")
+    else:
+        unfit = [card for card in cards if numbers(card.capability) >= (10, 0) and not card.answers]
+        title = N_("The proprietary kernel module cannot drive the {card}")
     for card in unfit:
-        title = f"The {'open' if module.open else 'proprietary'} kernel module cannot drive the {card.name}"
-        yield Problem(title, (identity(card),), severity_among(unfit, cards))
+        yield Problem(
+            title=title.filled(card=card.name), evidence=(identity(card),), severity=severity_among(unfit, cards)
+        )
 
 
 @rule(
     "driver.secure-boot",
-    Link.DRIVER,
+    Stage.DRIVER,
+    title=N_("Secure Boot refuses the driver's kernel module"),
+    page=N_(
+        "The module is unsigned, or signed with a key that the firmware does not know. Enrolling a key keeps Secure "
+        "Boot on."
+    ),
     goal="cuda",
     explains=(*DRIVER_EFFECTS, "driver.nouveau", "driver.missing"),
-    wants=(Advice("Enrol the key that signs the module, reboot, and confirm it on the blue screen.", job="enrol_key"),),
+    wants=(_ENROL_KEY,),
     ask="mokutil --sb-state",
 )
-def secure_boot(case: Case) -> Iterator[Problem]:
-    """Secure Boot refuses the driver's kernel module.
-
-    The module is unsigned, or signed with a key that the firmware does not know. Enrolling a key keeps Secure Boot on.
-    """
-    snapshot = case.snapshot
-    if (
-        case.need(snapshot.secure_boot)
-        and case.need(snapshot.module_files).signed is False
-        and isinstance(snapshot.module, Absent)
-    ):
-        yield Problem("Secure Boot is on, and the driver's module is unsigned")
-
-
-_BLOCK_NOUVEAU = Advice(
-    "Keep nouveau from loading, rebuild the boot image, and reboot.",
-    (("sudo", "sh", "-c", "echo blacklist nouveau > /etc/modprobe.d/blacklist-nouveau.conf"),),
-    job="rebuild_initramfs",
-)
+def secure_boot(case: Case) -> Said:
+    is_on, files = case.need(case.snapshot.secure_boot), case.need(case.snapshot.module_files)
+    if is_on and files.signed is False and isinstance(case.snapshot.module, Absent):
+        yield Problem(title=_("Secure Boot is on, and the driver's module is unsigned"))
 
 
 @rule(
     "driver.nouveau",
-    Link.DRIVER,
+    Stage.DRIVER,
+    title=N_("The open-source nouveau driver holds the card"),
+    page=N_("It draws the desktop but has no CUDA, and NVIDIA's driver cannot load while it is there."),
     goal="cuda",
     explains=(*DRIVER_EFFECTS, "driver.missing"),
-    wants=(_BLOCK_NOUVEAU,),
-    ask="lspci -nnk -d 10de:",
+    wants=(BLOCK_NOUVEAU,),
+    ask=ASK_CARDS,
 )
-def nouveau(case: Case) -> Iterator[Problem]:
-    """The open-source nouveau driver holds the card.
-
-    It draws the desktop but has no CUDA, and NVIDIA's driver cannot load while it is there.
-    """
+def nouveau(case: Case) -> Said:
     cards = case.need(case.snapshot.cards)
-    held = [card for card in cards if card.holder in ("nouveau", "nova")]
-    if held:
-        # The distributions' driver packages block nouveau themselves.
-        wants: tuple[Want, ...] = (
-            (_BLOCK_NOUVEAU,)
-            if case.snapshot.driver_version
-            else (Driver(),)
-            if not case.is_text
-            else (Driver(), _BLOCK_NOUVEAU)
-        )
-        evidence = (case.cite(case.snapshot.cards, f"{identity(held[0])}: kernel driver in use is {held[0].holder}"),)
+    if held := [card for card in cards if card.holder in ("nouveau", "nova")]:
+        in_use = _("{card}: kernel driver in use is {holder}", card=identity(held[0]), holder=held[0].holder)
         yield Problem(
-            f"nouveau holds the {held[0].name}, and has no CUDA", evidence, severity_among(held, cards), wants=wants
+            title=_("nouveau holds the {card}, and has no CUDA", card=held[0].name),
+            evidence=(cite(case.snapshot.cards, in_use),),
+            severity=severity_among(held, cards),
+            wants=_instead_of_nouveau(case.snapshot),
         )
+
+
+def _instead_of_nouveau(snapshot: Snapshot) -> tuple[Want, ...]:
+    if snapshot.driver_version:
+        return (BLOCK_NOUVEAU,)
+    if snapshot.partial:  # a driver may be installed all the same
+        return (Driver(), BLOCK_NOUVEAU)
+    return (Driver(),)  # the distributions' driver packages block nouveau themselves

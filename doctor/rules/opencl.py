@@ -1,67 +1,87 @@
 """OpenCL drivers."""
 
-from collections.abc import Iterator
-
-from doctor.judging.rule import Case, Link, Problem, also, rule
+from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem, unanswered
+from doctor.judging.rule import Said, check_for, rule
+from doctor.judging.stages import Stage
+from doctor.results.report import Severity
 from fixes.wants import Advice
 from probes.model.facts import Absent, Unknown, seen
+from probes.model.platforms import Opencl
+from probes.wording import N_, _
+from probes.wording.kinds import in_words
 
 _EFFECTS = ("plaidml.no-device", "validation.*")
+_REINSTALL = Advice(
+    summary=N_("Reinstall the driver that owns the ICD file, or remove the file if that driver is gone.")
+)
+_FOR_A_GPU = Advice(
+    summary=N_("Install the GPU maker's driver with its OpenCL part. For AMD and Intel, Mesa's also serves."),
+    job="opencl_mesa",
+)
+_FOR_THE_CPU = Advice(summary=N_("With no GPU, PoCL runs OpenCL on the CPU."), job="opencl_cpu")
 
 
 @rule(
     "opencl.broken-icd",
-    Link.OPENCL,
+    Stage.OPENCL,
+    title=N_("A registered OpenCL driver does not load"),
+    page=N_(
+        "An ICD file names a vendor's library. If that library is gone or broken, programs report no platform, "
+        "exactly as if none were registered. Beside a working GPU it is only a note."
+    ),
     goal="opencl",
     explains=(*_EFFECTS, "opencl.no-platform"),
-    wants=(Advice("Reinstall the driver that owns the ICD file, or remove the file if that driver is gone."),),
+    wants=(_REINSTALL,),
     ask="grep -r . /etc/OpenCL/vendors",
 )
-def broken_icd(case: Case) -> Iterator[Problem]:
-    """A registered OpenCL driver does not load.
-
-    An ICD file names a vendor's library. If that library is gone or broken, programs report no platform, exactly as
-    if none were registered. Beside a working GPU it is only a note.
-    """
+def broken_icd(case: Case) -> Said:
     opencl = case.need(case.snapshot.opencl)
-    has_gpu = any(device.kind == "gpu" for device in opencl.devices)
-    for icd in (icd for icd in case.need(opencl.icds) if icd.error):
-        title = f"The OpenCL driver {icd.library} does not load"
-        yield Problem(
-            title, (f"{icd.path}: {icd.error}",), "note" if has_gpu else "warning" if opencl.devices else None
-        )
+    for icd in case.need(opencl.icds):
+        if icd.error:
+            yield Problem(
+                title=_("The OpenCL driver {library} does not load", library=icd.library),
+                evidence=(f"{icd.path}: {in_words(icd.error)}",),
+                severity=_severity_beside_other_drivers(opencl),
+            )
+
+
+def _severity_beside_other_drivers(opencl: Opencl) -> Severity | None:
+    if opencl.gpus:
+        return "note"
+    return "warning" if opencl.devices else None
 
 
 @rule(
     "opencl.no-platform",
-    Link.OPENCL,
+    Stage.OPENCL,
+    title=N_("No OpenCL driver is registered"),
+    page=N_("The OpenCL loader is not a driver. Each GPU maker's driver registers itself with an ICD file."),
     goal="opencl",
     explains=_EFFECTS,
-    wants=(
-        Advice(
-            "Install the GPU maker's driver with its OpenCL part. For AMD and Intel, Mesa's also serves.",
-            job="opencl_mesa",
-        ),
-        Advice("With no GPU, PoCL runs OpenCL on the CPU.", job="opencl_cpu"),
-    ),
+    wants=(_FOR_A_GPU, _FOR_THE_CPU),
     ask="clinfo -l; grep -r . /etc/OpenCL/vendors",
 )
-def no_platform(case: Case) -> Iterator[Problem]:
-    """No OpenCL driver is registered.
-
-    The OpenCL loader is not a driver. Each GPU maker's driver registers itself with an ICD file.
-    """
+def no_platform(case: Case) -> Said:
+    yield from unanswered(case.snapshot.opencl, "OpenCL")
     opencl = case.need(case.snapshot.opencl)
+    yield from unanswered(opencl.platforms, "OpenCL")
+    if opencl.devices:
+        return
+    if isinstance(opencl.icds, Absent):
+        yield Problem(title=_("No OpenCL driver is registered"))
+        return
     icds = seen(opencl.icds) or ()
-    if isinstance(opencl.icds, Absent) and not opencl.devices:
-        yield Problem("No OpenCL driver is registered")
-    elif not (opencl.devices or opencl.crash or case.is_text or any(icd.error for icd in icds)) and not isinstance(
-        opencl.platforms, Unknown
-    ):
-        yield Problem("No OpenCL driver offers a device", tuple(f"{icd.path} names {icd.library}" for icd in icds))
+    was_listed = not (case.snapshot.partial or opencl.crash or isinstance(opencl.platforms, Unknown))
+    if was_listed and not any(icd.error for icd in icds):
+        evidence = tuple(_("{file} names {library}", file=icd.path, library=icd.library) for icd in icds)
+        yield Problem(title=_("No OpenCL driver offers a device"), evidence=evidence)
 
 
-@also("driver.unresponsive", goal="opencl")
-def listing_died(case: Case) -> Iterator[Problem]:
+@check_for("driver.unresponsive", goal="opencl")
+def listing_died(case: Case) -> Said:
     if crash := case.need(case.snapshot.opencl).crash:
-        yield Problem("An OpenCL driver hangs or crashes when it is asked", (f"listing the devices {crash}",))
+        yield Problem(
+            title=_("An OpenCL driver hangs or crashes when it is asked"),
+            evidence=(_("listing the devices: {reason}", reason=in_words(crash)),),
+        )

@@ -1,103 +1,132 @@
 """Failures that were seen. Each is a root cause only where no other rule explains it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from doctor.judging.rule import Case, Link, Problem, path_of, rule
-from doctor.rules.phrases import named
-from fixes.knowledge.faults import is_version
-from fixes.wants import Advice, FreshEnvironment, Pin
-from probes.model.runs import Failure, Run
-from probes.stack import LABELS
-from probes.versions import untagged
+from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem
+from doctor.judging.rule import Said, rule
+from doctor.judging.stages import Stage, activity_of
+from doctor.rules.common import named
+from fixes.wants import Advice, FreshEnvironment, Reinstalled
+from probes.catalog.libraries import label_of
+from probes.model.runs import Failure, Run, Task
+from probes.wording import N_, Message, _
+from probes.wording.kinds import in_words
 
-_UNEXPLAINED = Advice("No known cause fits. Attach the output of accel-doctor report to a ticket for the framework.")
-_TASKS = {
-    "save-load": "saving and loading a model",
-    "train": "a training step",
-    "lstm": "building an LSTM",
-    "import": "the import",
+_ENDED_BADLY: tuple[Failure, ...] = ("raised", "crashed", "illegal-instruction")
+_FAILED = N_("{library}: {work} failed")
+_WORK: dict[Task, Message] = {
+    "import": N_("the import"),
+    "matmul": N_("the matmul on {devices}"),
+    "fit": N_("the fit on {devices}"),
+    "convolution": N_("the convolution on {devices}"),
+    "train": N_("a training step on {devices}"),
+    "save-load": N_("saving and loading a model on {devices}"),
+    "lstm": N_("building an LSTM on {devices}"),
 }
+_UNEXPLAINED = Advice(
+    summary=N_("No known cause fits. Attach the output of accel-doctor report to a ticket for the framework.")
+)
+_DISTRUST = Advice(
+    summary=N_("Do not trust this device. Undo any overclock or architecture override, and test its memory.")
+)
+_WAIT_LONGER = Advice(summary=N_("Run again with a longer --timeout: a first start may be compiling kernels."))
 
 
-def _problems(case: Case, verb: str, *failures: Failure, importing: bool | None = False) -> Iterator[Problem]:
-    failed: dict[tuple[str, str], list[Run]] = {}
-    for run in case.snapshot.runs:
-        if run.failure in failures and importing in (None, run.task == "import"):
-            failed.setdefault((run.framework, path_of(run)), []).append(run)
-    for runs in failed.values():
-        run = runs[0]
-        place = (
-            "" if run.task == "import" else f" on {', '.join(dict.fromkeys(other.device.upper() for other in runs))}"
+def _runs_that(case: Case, *failures: Failure) -> list[Run]:
+    return [run for run in case.snapshot.runs if run.failure in failures]
+
+
+def _problems(case: Case, failed: Sequence[Run], title: Message) -> Iterator[Problem]:
+    """One for each library and activity, however many devices failed in it."""
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in failed:
+        groups.setdefault((run.framework, activity_of(run)), []).append(run)
+    for runs in groups.values():
+        first = runs[0]
+        devices = ", ".join(dict.fromkeys(run.device.upper() for run in runs))
+        details = dict.fromkeys(in_words(run.detail) for run in runs if run.detail)
+        is_in_passing = first.framework == "opencl" and "opencl" not in case.goals
+        yield Problem(
+            title=title.filled(library=label_of(first.framework), work=_WORK[first.task].filled(devices=devices)),
+            evidence=tuple(details)[:3],
+            severity="note" if is_in_passing else None,
+            framework=first.framework,
+            failed=activity_of(first),
         )
-        title = f"{LABELS.get(run.framework, run.framework)}: {_TASKS.get(run.task, f'the {run.task}')}{place} {verb}"
-        is_extra = run.framework == "opencl" and "opencl" not in case.goals  # tried only in passing
-        evidence = tuple(dict.fromkeys(other.detail for other in runs if other.detail))[:3]
-        yield Problem(title, evidence, "note" if is_extra else None, run.framework, failed=path_of(run))
 
 
-@rule("framework.import-failed", Link.VALIDATION, wants=(FreshEnvironment(),))
-def import_failed(case: Case) -> Iterator[Problem]:
-    """The framework cannot be imported, and nothing more specific explains it.
-
-    Installed but broken is not the same as not installed. Damaged files and a mix of pip's and conda's packages are
-    the usual causes; on Windows, also a missing Visual C++ runtime or a CPU without AVX.
-    """
+@rule(
+    "framework.import-failed",
+    Stage.VALIDATION,
+    title=N_("The framework cannot be imported, and nothing more specific explains it"),
+    page=N_(
+        "Installed but broken is not the same as not installed. Damaged files and a mix of pip's and conda's "
+        "packages are the usual causes; on Windows, also a missing Visual C++ runtime or a CPU without AVX."
+    ),
+    wants=(FreshEnvironment(),),
+)
+def import_failed(case: Case) -> Said:
     emptied = set()
     for build in case.snapshot.builds:
-        if (package := case.snapshot.installed.get(build.distribution)) and package.lost_file:
+        package = case.snapshot.installed.get(build.distribution)
+        if package and package.lost_file:
             emptied.add(build.framework)
-            pin = (
-                f"{build.distribution}=={untagged(build.version)}" if is_version(build.version) else build.distribution
-            )
-            title = f"{named(build)} is recorded as installed, but its files are gone"
             yield Problem(
-                title, (package.lost_file,), None, build.framework, (Pin((pin,), (build.distribution,)),), "import"
+                title=_("{build} is recorded as installed, but its files are gone", build=named(build)),
+                evidence=(package.lost_file,),
+                framework=build.framework,
+                wants=(Reinstalled(),),
+                breaks="import",
             )
-    seen_to_fail = _problems(case, "failed", "raised", "crashed", "illegal-instruction", importing=True)
-    yield from (problem for problem in seen_to_fail if problem.framework not in emptied)
+    imports = [run for run in _runs_that(case, *_ENDED_BADLY) if run.task == "import" and run.framework not in emptied]
+    yield from _problems(case, imports, _FAILED)
 
 
 @rule(
     "validation.wrong-result",
-    Link.VALIDATION,
+    Stage.VALIDATION,
+    title=N_("The device computes wrong numbers"),
+    page=N_("The product is compared with a reference that no library computes. The tolerance allows for TF32."),
     explains=(),
-    wants=(Advice("Do not trust this device. Undo any overclock or architecture override, and test its memory."),),
+    wants=(_DISTRUST,),
 )
-def wrong_result(case: Case) -> Iterator[Problem]:
-    """The device computes wrong numbers.
-
-    The product is compared with a reference that no library computes. The tolerance allows for TF32.
-    """
-    yield from _problems(case, "gave wrong numbers", "wrong-result")
+def wrong_result(case: Case) -> Said:
+    yield from _problems(case, _runs_that(case, "wrong-result"), N_("{library}: {work} gave wrong numbers"))
 
 
-@rule("validation.failed", Link.VALIDATION, explains=("validation.cpu-fallback",), wants=(_UNEXPLAINED,))
-def failed(case: Case) -> Iterator[Problem]:
-    """The work raised an error or crashed.
-
-    A device that is listed is not yet a device that computes, so the doctor runs real work on each.
-    """
-    yield from _problems(case, "failed", "raised", "crashed", "illegal-instruction")
+@rule(
+    "validation.failed",
+    Stage.VALIDATION,
+    title=N_("The work raised an error or crashed"),
+    page=N_("A device that is listed is not yet a device that computes, so the doctor runs real work on each."),
+    explains=("validation.cpu-fallback",),
+    wants=(_UNEXPLAINED,),
+)
+def failed(case: Case) -> Said:
+    yield from _problems(case, [run for run in _runs_that(case, *_ENDED_BADLY) if run.task != "import"], _FAILED)
 
 
 @rule(
     "validation.timeout",
-    Link.VALIDATION,
+    Stage.VALIDATION,
+    title=N_("The work did not end in time"),
+    page=N_("A framework gets 180 seconds unless --timeout says otherwise."),
     explains=(),
-    wants=(Advice("Run again with a longer --timeout: a first start may be compiling kernels."),),
+    wants=(_WAIT_LONGER,),
 )
-def timeout(case: Case) -> Iterator[Problem]:
-    """The work did not end in time.
-
-    A framework gets 180 seconds unless --timeout says otherwise.
-    """
-    yield from _problems(case, "did not end in time", "timeout", importing=None)
+def timeout(case: Case) -> Said:
+    yield from _problems(case, _runs_that(case, "timeout"), N_("{library}: {work} did not end in time"))
 
 
-@rule("validation.cpu-fallback", Link.VALIDATION, explains=(), wants=(_UNEXPLAINED,))
-def cpu_fallback(case: Case) -> Iterator[Problem]:
-    """The framework does not use the accelerator, and runs on the CPU instead.
-
-    Most frameworks do this silently, or with one warning among many.
-    """
-    yield from _problems(case, "fell back to the CPU", "cpu-fallback")
+@rule(
+    "validation.cpu-fallback",
+    Stage.VALIDATION,
+    title=N_("The framework does not use the accelerator, and runs on the CPU instead"),
+    page=N_("Most frameworks do this silently, or with one warning among many."),
+    explains=(),
+    wants=(_UNEXPLAINED,),
+    implies="gpu-unused",
+)
+def cpu_fallback(case: Case) -> Said:
+    yield from _problems(case, _runs_that(case, "cpu-fallback"), N_("{library}: {work} fell back to the CPU"))

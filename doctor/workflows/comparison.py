@@ -1,127 +1,119 @@
 """What differs between two snapshots, and which differences change a finding."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 
 from doctor.judging.engine import judge
-from doctor.judging.symptoms import case_of
+from doctor.reports.flattening import flattened, lasting_fields
+from doctor.results.listings import Comparison, Difference
 from doctor.results.report import SCHEMA_VERSION, Finding
+from doctor.rules import RULES
+from doctor.sources.files import read_file
+from doctor.workflows.diagnosis import diagnose
+from probes.errors import InputError
+from probes.model.facts import Seen
+from probes.model.machine import Packages
 from probes.model.snapshot import Snapshot
+from probes.wording import _
 
-Place = tuple[str, ...]
-# These change from one minute to the next, or say only where a fact was read.
-_NOISE = frozenset(
-    [
-        "source",
-        "looked_in",
-        "state",
-        "available_mib",
-        "free_disk_mib",
-        "startup_seconds",
-        "first_seconds",
-        "warm_seconds",
-        "gflops",
-        "speedup",
-        "error",
-        "pid",
-        "requires",
-        "optional",
-        "bundled_pip",
-        "chosen_by",
-        "symptoms",
-    ]
-)
-_LABELS = ("framework", "soname", "variable")
 _MISSING = "-"
 
 
-class Difference(msgspec.Struct, frozen=True):
-    fact: str
-    a: str
-    b: str
-    matters_to: tuple[str, ...]  # findings that come or go when only this part is exchanged
+class _Exchange(NamedTuple):
+    """One part of two snapshots, and each snapshot with the other's in its place."""
+
+    name: str
+    in_a: object
+    in_b: object
+    a_with_bs: Snapshot
+    b_with_as: Snapshot
 
 
-class Comparison(msgspec.Struct, frozen=True):
-    schema_version: int
-    only_in_a: tuple[Finding, ...]
-    only_in_b: tuple[Finding, ...]
-    differences: tuple[Difference, ...]
+def compare_files(a: str, b: str) -> Comparison:
+    return compare(_comparable(a), _comparable(b))
+
+
+def _comparable(file: str) -> Snapshot:
+    snapshot = read_file(file)
+    if snapshot.partial and diagnose(snapshot).report.inconclusive:
+        raise InputError(_("{file}: this is not a report, and nothing in it was recognised.", file=file))
+    return snapshot
 
 
 def compare(a: Snapshot, b: Snapshot) -> Comparison:
-    found_a, found_b = _problems(a), _problems(b)
+    found_a, found_b = _faults(a), _faults(b)
     changed = found_a.keys() ^ found_b.keys()
-    tree_a, tree_b = msgspec.to_builtins(a), msgspec.to_builtins(b)
     differences = []
-    for place in dict.fromkeys([*_parts(tree_a, tree_b)]):
-        flat_a, flat_b = (dict(_flat(_at(tree, place), _name(place))) for tree in (tree_a, tree_b))
+    for exchange in _exchanges(a, b):
+        flat_a = dict(flattened(exchange.in_a, exchange.name))
+        flat_b = dict(flattened(exchange.in_b, exchange.name))
         facts = [fact for fact in flat_a | flat_b if flat_a.get(fact) != flat_b.get(fact)]
-        if facts:
-            moved = (_problems(_with(tree_a, place, tree_b)).keys() ^ found_a.keys()) | (
-                _problems(_with(tree_b, place, tree_a)).keys() ^ found_b.keys()
-            )
-            matters_to = tuple(sorted(moved & changed))
-            differences += [
-                Difference(fact, flat_a.get(fact, _MISSING), flat_b.get(fact, _MISSING), matters_to) for fact in facts
-            ]
+        if not facts:
+            continue
+        moved = _faults(exchange.a_with_bs).keys() ^ found_a.keys()
+        moved |= _faults(exchange.b_with_as).keys() ^ found_b.keys()
+        matters_to = tuple(sorted(moved & changed))
+        for fact in facts:
+            in_a, in_b = flat_a.get(fact, _MISSING), flat_b.get(fact, _MISSING)
+            differences.append(Difference(fact=fact, a=in_a, b=in_b, matters_to=matters_to))
     return Comparison(
-        SCHEMA_VERSION,
-        tuple(finding for key, finding in found_a.items() if key in changed),
-        tuple(finding for key, finding in found_b.items() if key in changed),
-        tuple(sorted(differences, key=lambda difference: not difference.matters_to)),
+        schema_version=SCHEMA_VERSION,
+        only_in_a=tuple(finding for finding in found_a.values() if finding.id in changed),
+        only_in_b=tuple(finding for finding in found_b.values() if finding.id in changed),
+        differences=tuple(sorted(differences, key=lambda difference: not difference.matters_to)),
     )
 
 
-def _problems(snapshot: Snapshot) -> dict[str, Finding]:
-    return {verdict.rule.id: verdict.finding for verdict in judge(case_of(snapshot)) if verdict.severity != "note"}
+def _faults(snapshot: Snapshot) -> dict[str, Finding]:
+    candidates = judge(snapshot, RULES).candidates
+    return {candidate.rule.id: candidate.finding for candidate in candidates if candidate.severity != "note"}
 
 
-def _parts(*trees: dict[str, Any]) -> Iterator[Place]:
-    """The units that are exchanged: each package, and otherwise each top-level fact."""
-    items = ("packages", "value", "items")
-    by_package = all(_at(tree, items) is not None for tree in trees)
-    for field in Snapshot.__struct_fields__:
-        if field == "packages" and by_package:
-            yield from ((*items, name) for name in sorted({name for tree in trees for name in _at(tree, items)}))
-            yield ("packages", "value", "overlaps")
-        elif field not in _NOISE:
-            yield (field,)
+def _exchanges(a: Snapshot, b: Snapshot) -> Iterator[_Exchange]:
+    """Each package is a part of its own; otherwise each field of the snapshot is."""
+    for field in lasting_fields(Snapshot):
+        in_a, in_b = getattr(a, field.name), getattr(b, field.name)
+        if field.name == "packages" and isinstance(in_a, Seen) and isinstance(in_b, Seen):
+            yield from _package_exchanges(a, b, in_a.value, in_b.value)
+            continue
+        yield _Exchange(
+            name=field.name,
+            in_a=None if in_a == field.default else in_a,
+            in_b=None if in_b == field.default else in_b,
+            a_with_bs=msgspec.structs.replace(a, **{field.name: in_b}),
+            b_with_as=msgspec.structs.replace(b, **{field.name: in_a}),
+        )
 
 
-def _name(place: Place) -> str:
-    return " ".join(part for part in place if part not in ("value", "items"))
-
-
-def _at(tree: Any, place: Place) -> Any:
-    for key in place:
-        tree = tree.get(key) if isinstance(tree, dict) else None
-    return tree
-
-
-def _with(tree: dict[str, Any], place: Place, donor: dict[str, Any]) -> Snapshot:
-    def replaced(node: dict[str, Any], rest: Place) -> dict[str, Any]:
-        value = replaced(node[rest[0]], rest[1:]) if rest[1:] else _at(donor, place)
-        return {key: item for key, item in (node | {rest[0]: value}).items() if item is not None}
-
-    return msgspec.convert(replaced(tree, place), Snapshot)
-
-
-def _flat(node: Any, name: str) -> Iterator[tuple[str, str]]:
-    if isinstance(node, dict):
-        if node.get("state") in ("absent", "unknown"):
-            yield name, node["state"]
-            return
-        for key, value in node.items():
-            if key not in _NOISE and key not in _LABELS:
-                yield from _flat(value, name if key in ("value", "version") else f"{name} {key}")
-    elif isinstance(node, list | tuple) and any(isinstance(item, dict) for item in node):
-        for index, item in enumerate(node):
-            label = " ".join(str(item[key]) for key in (*_LABELS, "task") if key in item) + (
-                f" {item['device']}" if "task" in item else ""
+def _package_exchanges(a: Snapshot, b: Snapshot, of_a: Packages, of_b: Packages) -> Iterator[_Exchange]:
+    for name in sorted(of_a.items.keys() | of_b.items.keys()):
+        if of_a.items.get(name) != of_b.items.get(name):
+            yield _Exchange(
+                name=f"packages {name}",
+                in_a=of_a.items.get(name),
+                in_b=of_b.items.get(name),
+                a_with_bs=_with_packages(a, _with_item(of_a, name, donor=of_b)),
+                b_with_as=_with_packages(b, _with_item(of_b, name, donor=of_a)),
             )
-            yield from _flat(item, f"{name} {label or index}")
-    elif node is not None:
-        yield name, " ".join(map(str, node)) if isinstance(node, list | tuple) else str(node)
+    yield _Exchange(
+        name="packages overlaps",
+        in_a=of_a.overlaps or None,
+        in_b=of_b.overlaps or None,
+        a_with_bs=_with_packages(a, msgspec.structs.replace(of_a, overlaps=of_b.overlaps)),
+        b_with_as=_with_packages(b, msgspec.structs.replace(of_b, overlaps=of_a.overlaps)),
+    )
+
+
+def _with_item(packages: Packages, name: str, donor: Packages) -> Packages:
+    items = dict(packages.items)
+    if name in donor.items:
+        items[name] = donor.items[name]
+    else:
+        del items[name]
+    return msgspec.structs.replace(packages, items=items)
+
+
+def _with_packages(snapshot: Snapshot, packages: Packages) -> Snapshot:
+    return msgspec.structs.replace(snapshot, packages=Seen(packages))

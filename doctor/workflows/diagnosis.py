@@ -1,103 +1,94 @@
 """From a snapshot to a report: findings, one plan, and what could not be told."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+
+import msgspec
 
 from doctor import __version__
-from doctor.judging.engine import Verdict, judge
-from doctor.judging.rule import Case, Link, path_of
-from doctor.judging.symptoms import case_of
+from doctor.judging.assessment import assess
+from doctor.judging.candidates import Candidate
+from doctor.judging.engine import judge
+from doctor.judging.gaps import gaps
+from doctor.judging.rule import Rules
+from doctor.judging.stages import Stage
+from doctor.results.assessment import AssessedReport
 from doctor.results.report import SCHEMA_VERSION, Report
+from doctor.rules import RULES
 from fixes.plan import Prescription
-from fixes.planning.planner import Wanted, prescribe
-from fixes.wants import Advice
-from probes.model.facts import Fact, Seen, Unknown, seen
+from fixes.planning.planner import prescribe
+from fixes.wants import Advice, Wanted
+from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
-from probes.stack import LABELS
+from probes.wording import N_
+from probes.wording.kinds import in_words
 
 FULL_REPORT = "accel-doctor report"
-_PRINTED_PLAN = Advice("Follow the plan in the pasted output: it was made with the machine's facts.")
+_PRINTED_PLAN = Advice(summary=N_("Follow the plan in the pasted output: it was made with the machine's facts."))
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(msgspec.Struct, frozen=True, kw_only=True):
+    """A report, with the actions behind its plan."""
+
     report: Report
     prescription: Prescription
 
 
 def diagnose(
-    snapshot: Snapshot, *, links: Collection[Link] = tuple(Link), extra: Sequence[Wanted] = (), fresh: str | None = None
+    snapshot: Snapshot,
+    *,
+    stages: Collection[Stage] = tuple(Stage),
+    extra: Sequence[Wanted] = (),
+    fresh: str | None = None,
+    rules: Rules = RULES,
 ) -> Diagnosis:
-    """`links` keeps the findings of one area, with their causes."""
-    case = case_of(snapshot)
-    verdicts = judge(case)
-    causes = {verdict.finding.caused_by for verdict in verdicts if verdict.rule.link in links}
-    verdicts = [verdict for verdict in verdicts if verdict.rule.link in links or verdict.rule.id in causes]
-    roots = [verdict for verdict in verdicts if verdict.severity != "note" and not verdict.cause]
-    # A guess gets no cure while a cause is known.
-    treated = [verdict for verdict in roots if verdict.certain] or roots[:1]
-    wanted = [(want, verdict.framework) for verdict in treated for want in verdict.wants]
-    if snapshot.from_screen and roots:
-        wanted = [(_PRINTED_PLAN, None)]
-    prescription = prescribe(snapshot, [*wanted, *extra], fresh=fresh)
-    gaps = tuple(_text_gaps(case, verdicts) if case.is_text else _gaps(case, links))
-    findings = tuple(verdict.finding for verdict in verdicts)
+    """`stages` keeps the findings of one area, with their causes. `extra` and `fresh` go to the planner."""
+    judgement = judge(snapshot, rules)
+    candidates = _within(judgement.candidates, stages)
+    roots = [candidate for candidate in candidates if candidate.severity != "note" and not candidate.cause]
+    prescription = prescribe(snapshot, [*_wanted(snapshot, roots), *extra], fresh=fresh)
+    inconclusive = gaps(judgement, stages)
     report = Report(
-        SCHEMA_VERSION,
-        __version__,
-        case.goals,
-        findings,
-        snapshot.runs,
-        prescription.plan,
-        gaps,
-        _ask(case, roots, gaps),
-        snapshot,
+        schema_version=SCHEMA_VERSION,
+        version=__version__,
+        wanted=judgement.case.goals,
+        findings=tuple(candidate.finding for candidate in candidates),
+        validation=tuple(map(_worded, snapshot.runs)),
+        plan=prescription.plan,
+        inconclusive=inconclusive,
+        ask=_ask(snapshot, roots, is_inconclusive=bool(inconclusive)),
+        snapshot=snapshot,
     )
-    return Diagnosis(report, prescription)
+    return Diagnosis(report=report, prescription=prescription)
 
 
-def _ask(case: Case, roots: list[Verdict], gaps: tuple[str, ...]) -> str | None:
-    if not case.is_text:
+def assessed(report: Report) -> AssessedReport:
+    """What a renderer takes."""
+    return assess(report, RULES)
+
+
+def _within(candidates: list[Candidate], stages: Collection[Stage]) -> list[Candidate]:
+    causes = {candidate.finding.caused_by for candidate in candidates if candidate.rule.stage in stages}
+    return [candidate for candidate in candidates if candidate.rule.stage in stages or candidate.rule.id in causes]
+
+
+def _wanted(snapshot: Snapshot, roots: list[Candidate]) -> list[Wanted]:
+    if snapshot.from_screen and roots:
+        return [Wanted(_PRINTED_PLAN)]
+    # A guess gets no cure while a cause is known.
+    treated = [root for root in roots if root.certain] or roots[:1]
+    return [Wanted(want, root.framework) for root in treated for want in root.wants]
+
+
+def _worded(run: Run) -> Run:
+    return msgspec.structs.replace(run, detail=in_words(run.detail)) if run.detail else run
+
+
+def _ask(snapshot: Snapshot, roots: list[Candidate], *, is_inconclusive: bool) -> str | None:
+    """Only a machine that exists and was not probed has more to tell."""
+    if snapshot.hypothetical or not snapshot.partial:
         return None
-    if roots and (not roots[0].certain or roots[0].rule.link == Link.VALIDATION):
-        return (roots[0].rule.ask if case.snapshot.os in (None, "linux") else None) or FULL_REPORT
-    return FULL_REPORT if gaps else None
-
-
-def _text_gaps(case: Case, verdicts: list[Verdict]) -> Iterator[str]:
-    snapshot = case.snapshot
-    facts = (
-        snapshot.cards,
-        snapshot.driver,
-        snapshot.module,
-        snapshot.cpu,
-        snapshot.packages,
-        snapshot.mac_gpus,
-        snapshot.opencl,
-    )
-    if not (verdicts or snapshot.toolkits or snapshot.builds or any(isinstance(fact, Seen) for fact in facts)):
-        yield "Nothing in the text was recognised."
-
-
-def _gaps(case: Case, links: Collection[Link]) -> Iterator[str]:
-    """Probes that the goal needs and that gave no answer."""
-    snapshot = case.snapshot
-    if snapshot.interrupted:
-        yield "Interrupted: this report is partial."
-        return
-    opencl, rocm = seen(snapshot.opencl), seen(snapshot.rocm)
-    needed: list[tuple[Link, str, Fact[object], bool]] = [
-        (Link.PACKAGES, "The packages", snapshot.packages, True),
-        (Link.GPU, "The cards", snapshot.cards, "cuda" in case.goals),
-        (Link.DRIVER, "The driver", snapshot.driver, "cuda" in case.goals and isinstance(snapshot.cards, Seen)),
-        (Link.OPENCL, "OpenCL", opencl.platforms if opencl else snapshot.opencl, "opencl" in case.goals),
-        (Link.METAL, "The Mac's GPUs", snapshot.mac_gpus, "metal" in case.goals and snapshot.os == "macos"),
-        (Link.ROCM, "The AMD GPU", rocm.targets if rocm else snapshot.rocm, "rocm" in case.goals),
-    ]
-    proved = {run.framework for run in snapshot.runs if path_of(run) == "gpu" and run.status == "passed"}
-    for build in case.cuda_builds:
-        is_open = "cuda" in case.goals and build.framework not in proved
-        needed.append((Link.BUILD, f"The cards that {LABELS[build.framework]} has code for", build.kernels, is_open))
-    for link, subject, fact, is_needed in needed:
-        if is_needed and link in links and isinstance(fact, Unknown) and (link == Link.BUILD or not proved):
-            yield f"{subject}: {fact.reason}."
+    if not roots or (roots[0].certain and roots[0].rule.stage != Stage.VALIDATION):
+        return FULL_REPORT if is_inconclusive else None
+    if roots[0].rule.ask and snapshot.os in (None, "linux"):  # the rules' commands are Linux's
+        return roots[0].rule.ask
+    return FULL_REPORT

@@ -3,48 +3,20 @@
 import os
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
-from doctor.results.report import SCHEMA_VERSION, Finding
+from doctor.results.listings import HARMLESS, UNREADABLE, UNRECOGNISED, Ticket, Triage
+from doctor.results.report import SCHEMA_VERSION, Report
 from doctor.sources.files import read_file
 from doctor.workflows.diagnosis import diagnose
 from probes.errors import InputError
-from probes.model.snapshot import Goal
-
-HARMLESS, UNRECOGNISED, UNREADABLE = "no fault", "not recognised", "unreadable"
-
-
-class Ticket(msgspec.Struct, frozen=True):
-    file: str
-    group: str  # the root cause's id, or why there is none
-    exit_code: int
-    findings: tuple[Finding, ...] = ()
-    refusal: str | None = None
-
-
-class Triage(msgspec.Struct, frozen=True):
-    schema_version: int
-    tickets: tuple[Ticket, ...]
-
-    @property
-    def exit_code(self) -> int:
-        codes = {ticket.exit_code for ticket in self.tickets}
-        return 1 if 1 in codes else 2 if 2 in codes else 3 if codes == {3} else 0
-
-    @property
-    def groups(self) -> dict[str, list[Ticket]]:
-        """The commonest cause first."""
-        groups: dict[str, list[Ticket]] = {}
-        for ticket in self.tickets:
-            groups.setdefault(ticket.group, []).append(ticket)
-        return dict(sorted(groups.items(), key=lambda item: ("." not in item[0], -len(item[1]), item[0])))
+from probes.model.terms import Goal
+from probes.wording import _
 
 
 def triage(places: Sequence[str], expect: Goal | None) -> Triage:
     files = [file for place in places for file in _files(place)]
     if not files:
-        raise InputError(f"{places[0]}: the folder holds no files.")
-    return Triage(SCHEMA_VERSION, tuple(_ticket(file, expect) for file in files))
+        raise InputError(_("{folder}: the folder holds no files.", folder=places[0]))
+    return Triage(schema_version=SCHEMA_VERSION, tickets=tuple(_ticket(file, expect) for file in files))
 
 
 def _files(place: str) -> Iterator[str]:
@@ -61,6 +33,11 @@ def _ticket(file: str, expect: Goal | None) -> Ticket:
     try:
         report = diagnose(read_file(file, expect)).report
     except InputError as error:
-        return Ticket(file, UNREADABLE, 2, refusal=str(error))
-    group = report.root_cause.id if report.root_cause else UNRECOGNISED if report.inconclusive else HARMLESS
-    return Ticket(file, group, report.exit_code, report.findings)
+        return Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=str(error))
+    return Ticket(file=file, group=_group(report), exit_code=report.exit_code, findings=report.findings)
+
+
+def _group(report: Report) -> str:
+    if report.root_cause:
+        return report.root_cause.id
+    return UNRECOGNISED if report.inconclusive else HARMLESS

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import os
+import posixpath
 import shutil
 import threading
 from collections.abc import Iterator
@@ -13,13 +14,15 @@ from filelock import FileLock, Timeout
 from fixes.applying import tree
 from fixes.applying.files import write_atomically
 from probes.errors import InputError
+from probes.wording import _
 
 FORMAT = 1
 HEARTBEAT_SECONDS = 0.25
+ANY_DISTRIBUTION = "*"
 HOME = ".accel-doctor"  # inside the environment: on its file system, and gone with it
 
 
-class OutsideFile(msgspec.Struct):
+class OutsideFile(msgspec.Struct, kw_only=True):
     """A settings file outside the environment. Contents are base64; None means that there was no file."""
 
     path: str
@@ -27,7 +30,7 @@ class OutsideFile(msgspec.Struct):
     after: str
 
 
-class Entry(msgspec.Struct):
+class Entry(msgspec.Struct, kw_only=True):
     format: int
     before: tree.Manifest  # the whole environment until the run ends, then only what changed
     distributions: list[str]  # metadata folders: at the start until the run ends, then at the end
@@ -45,8 +48,11 @@ class Record:
     """One entry on disk, with the files that it keeps."""
 
     def __init__(self, prefix: str, folder: str, entry: Entry) -> None:
-        self.prefix, self.folder, self.entry = prefix, folder, entry
-        self.store, self.file = os.path.join(folder, "files"), os.path.join(folder, "journal.json")
+        self.prefix = prefix
+        self.folder = folder
+        self.entry = entry
+        self.store = os.path.join(folder, "files")
+        self.file = os.path.join(folder, "journal.json")
 
     @classmethod
     def begin(cls, prefix: str) -> "Record":
@@ -55,7 +61,7 @@ class Record:
         shutil.rmtree(folder, ignore_errors=True)  # from a run that was killed before it had a journal
         os.makedirs(folder)
         before = tree.manifest(prefix)
-        record = cls(prefix, folder, Entry(FORMAT, before, distributions(before)))
+        record = cls(prefix, folder, Entry(format=FORMAT, before=before, distributions=distributions(before)))
         try:
             tree.keep(prefix, before, before, record.store)
             record.save()
@@ -74,12 +80,12 @@ class Record:
             with open(file, "rb") as opened:
                 content = opened.read()
             if msgspec.json.decode(content, type=_Header).format > FORMAT:
-                raise InputError(f"{file} was written by a newer accel-doctor. Upgrade to undo it.")
+                raise InputError(_("{file} was written by a newer accel-doctor. Upgrade to undo it.", file=file))
             entry = msgspec.json.decode(content, type=Entry)
         except (OSError, msgspec.DecodeError) as error:
-            raise InputError(f"{file} cannot be read: {error}.") from None
+            raise InputError(_("{file} cannot be read: {error}.", file=file, error=error)) from None
         if any(os.path.isabs(path) or ".." in path.split("/") for path in (*entry.before, *(entry.after or ()))):
-            raise InputError(f"{file} is damaged: it names a path outside the environment.")
+            raise InputError(_("{file} is damaged: it names a path outside the environment.", file=file))
         return cls(prefix, folder, entry)
 
     @contextlib.contextmanager
@@ -115,8 +121,9 @@ class Record:
         entry.distributions = distributions(now)
         self.save()
         for path in sorted(unchanged, reverse=True):
+            remove = os.rmdir if now[path] == tree.FOLDER else os.remove
             with contextlib.suppress(OSError):
-                (os.rmdir if now[path] == tree.FOLDER else os.remove)(os.path.join(self.store, path))
+                remove(os.path.join(self.store, path))
 
     def discard(self) -> None:
         with contextlib.suppress(FileNotFoundError):  # first, so that no journal outlives its files
@@ -134,13 +141,13 @@ def _numbers(prefix: str) -> list[int]:
 
 def distributions(files: tree.Manifest) -> list[str]:
     """Names with versions, such as h5py-3.1.0."""
-    pairs = (path.rpartition("/")[::2] for path in files)
-    return sorted(
-        os.path.splitext(name)[0]
-        for parent, name in pairs
-        if (parent.endswith("site-packages") and name.endswith((".dist-info", ".egg-info")))
-        or (parent == "conda-meta" and name.endswith(".json"))
-    )
+    names = []
+    for path in files:
+        parent, name = posixpath.split(path)
+        is_pips = parent.endswith("site-packages") and name.endswith((".dist-info", ".egg-info"))
+        if is_pips or (parent == "conda-meta" and name.endswith(".json")):
+            names.append(posixpath.splitext(name)[0])
+    return sorted(names)
 
 
 def content_of(path: str) -> str | None:
@@ -157,8 +164,10 @@ def locked(prefix: str) -> Iterator[None]:
         os.makedirs(os.path.join(prefix, HOME), exist_ok=True)
         lock = FileLock(os.path.join(prefix, HOME, "lock"), timeout=0).acquire()
     except Timeout:
-        raise InputError(f"{prefix} is being changed by another accel-doctor. Wait until that ends.") from None
+        raise InputError(
+            _("{folder} is being changed by another accel-doctor. Wait until that ends.", folder=prefix)
+        ) from None
     except OSError as error:
-        raise InputError(f"{prefix} cannot be changed: {error.strerror}.") from None
+        raise InputError(_("{folder} cannot be changed: {error}.", folder=prefix, error=error.strerror)) from None
     with lock:
         yield

@@ -2,20 +2,20 @@
 
 import os
 
-from probes.access.host import listing
+from probes.access.files import listing
+from probes.binaries.cuda_names import CUDA_LIBRARY, component
 from probes.binaries.headers import linked_names
-from probes.builds.libraries import CUDA_LIBRARY, component
-from probes.model.builds import Build
+from probes.model.builds import Build, Copy
 from probes.versions import numbers
 
 
 def sources(build: Build) -> dict[str, str]:
     """Name and file of each unreachable library, of its sister files, and of whatever those link."""
-    waiting = [
-        max(usable, key=lambda copy: (copy.origin in ("pip", "conda"), numbers(copy.version))).path
-        for library in build.libraries
-        if not library.loaded and (usable := [copy for copy in library.others if not copy.damaged])
-    ]
+    waiting = []
+    for library in build.libraries:
+        usable = [copy for copy in library.others if not copy.damaged]
+        if library.is_unreachable and usable:
+            waiting.append(max(usable, key=_merit).path)
     found: dict[str, str] = {}
     while waiting:
         folder, name = os.path.split(waiting.pop(0))
@@ -25,6 +25,10 @@ def sources(build: Build) -> dict[str, str]:
             wanted = (*sisters, *filter(CUDA_LIBRARY.fullmatch, linked_names(found[name])))
             waiting += filter(os.path.isfile, (os.path.join(folder, other) for other in wanted))
     return found
+
+
+def _merit(copy: Copy) -> tuple[bool, tuple[int, ...]]:
+    return copy.is_environments_own, numbers(copy.version)
 
 
 def _suffix(name: str) -> str:

@@ -8,39 +8,50 @@ from fixes.applying.running import resolved, run
 from fixes.plan import Stack
 from fixes.planning.installers import CONDA_TOOLS, conda_tool, create_commands
 from fixes.wants import Command
-from probes.access.host import Host, listing
-from probes.environment.patient import find_installer
+from probes.access.files import listing
+from probes.access.host import Host
+from probes.environment.interpreters import find_installer
 from probes.errors import InputError
 from probes.model.machine import Python
 from probes.versions import series
+from probes.wording import _
 
 
 def usable_folder(folder: str) -> str:
     path = os.path.abspath(os.path.expanduser(folder))
     if not folder or (os.path.lexists(path) and (not os.path.isdir(path) or listing(path))):
-        raise InputError(f"--new-env: {folder!r} already exists and is not an empty folder. Choose another.")
+        raise InputError(
+            _("--new-env: {folder!r} already exists and is not an empty folder. Choose another.", folder=folder)
+        )
     parent = path
     while not os.path.exists(parent):
         parent = os.path.dirname(parent)
     if not (os.path.isdir(parent) and os.access(parent, os.W_OK)):
-        raise InputError(f"--new-env: {parent} is not a folder that you can write to.")
+        raise InputError(_("--new-env: {folder} is not a folder that you can write to.", folder=parent))
     return path
 
 
 def commands(host: Host, stack: Stack, folder: str, patient: Python | None, native: bool) -> tuple[Command, ...]:
     """`native` is False where the patient's own interpreter is the fault, as under Rosetta."""
-    uv, base = find_installer(host, "uv"), None
-    if native and patient and series(patient.version) == stack.python:
-        base = patient.executable
-    elif (
-        native and uv and (found := host.run(uv, "python", "find", "--system", "--no-project", stack.python or "3")).ok
-    ):
-        base = found.output.strip().rpartition("\n")[2]
-    if stack.conda or (not base and patient and set(patient.tools) & set(CONDA_TOOLS)):
+    uv = find_installer(host, "uv")
+    base = _python_at_hand(host, stack, patient, uv) if native else None
+    has_conda = patient is not None and any(tool in patient.tools for tool in CONDA_TOOLS)
+    if stack.conda or (has_conda and not base):
         maker = conda_tool(patient)
+    elif base and not uv:
+        maker = "venv"
     else:  # with no base, uv downloads one
-        maker = "venv" if base and not uv else "uv"
+        maker = "uv"
     return create_commands(stack, folder, host.os_name, maker, base)
+
+
+def _python_at_hand(host: Host, stack: Stack, patient: Python | None, uv: str | None) -> str | None:
+    if patient and series(patient.version) == stack.python:
+        return patient.executable
+    if not uv:
+        return None
+    found = host.run(uv, "python", "find", "--system", "--no-project", stack.python or "3")
+    return found.output.strip().rpartition("\n")[2] if found.ok else None
 
 
 def create(host: Host, folder: str, steps: tuple[Command, ...], announce: Callable[[Command], None]) -> None:

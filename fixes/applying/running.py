@@ -9,17 +9,16 @@ from collections.abc import Callable
 
 from fixes.wants import Command
 from probes.access.host import Host
-from probes.environment.patient import INSTALLERS, find_installer
+from probes.environment.interpreters import INSTALLERS, find_installer
 from probes.errors import InputError
+from probes.wording import N_, _
 
 _PR_SET_PDEATHSIG = 1
-_HOW_TO_GET = {
-    "uv": "uv is needed and is not on PATH. Get it with `pip install uv`, or from github.com/astral-sh/uv.",
-    "conda": (
-        "conda, mamba or micromamba is needed and none is on PATH. Miniforge has the first two: "
-        "github.com/conda-forge/miniforge."
-    ),
-}
+_NO_UV = N_("uv is needed and is not on PATH. Get it with `pip install uv`, or from github.com/astral-sh/uv.")
+_NO_CONDA = N_(
+    "conda, mamba or micromamba is needed and none is on PATH. Miniforge has the first two: "
+    "github.com/conda-forge/miniforge."
+)
 
 
 class InstallError(Exception):
@@ -31,14 +30,15 @@ def resolved(host: Host, command: Command) -> Command:
         return command
     program = find_installer(host, command[0])
     if not program:
-        raise InputError(_HOW_TO_GET.get(command[0], _HOW_TO_GET["conda"]))
+        raise InputError(str(_NO_UV if command[0] == "uv" else _NO_CONDA))
     return (program, *command[1:])
 
 
 def run(host: Host, command: Command, announce: Callable[[Command], None]) -> None:
     announce(command)
     # These would send pip's files outside the environment.
-    env = {k: v for k, v in host.env.items() if k not in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")} | {"PIP_USER": "0"}
+    env = {name: value for name, value in host.env.items() if name not in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")}
+    env["PIP_USER"] = "0"
     # An empty working folder: a pip.py there would run, and a pyproject.toml would steer uv.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         try:
@@ -51,9 +51,11 @@ def run(host: Host, command: Command, announce: Callable[[Command], None]) -> No
                 preexec_fn=_die_with_parent(),
             ).returncode
         except OSError as error:
-            raise InstallError(f"{command[0]} cannot be started: {error.strerror}") from None
+            raise InstallError(
+                _("{program} cannot be started: {error}", program=command[0], error=error.strerror)
+            ) from None
     if code:
-        raise InstallError(f"the installer exited with code {code}; its own message is above")
+        raise InstallError(_("the installer exited with code {code}; its own message is above", code=code))
 
 
 def _die_with_parent() -> Callable[[], object] | None:

@@ -19,9 +19,10 @@ _EDITED_IN_PLACE = (".pth", "history", ".cfg")
 
 def manifest(prefix: str) -> Manifest:
     """Cached bytecode is left out: it comes and goes with use."""
-    is_conda = os.path.isdir(os.path.join(prefix, "conda-meta"))
-    # A virtual environment may share its folder with the user's project.
-    waiting = [n for n in os.listdir(prefix) if (n not in _NOT_THE_ENVIRONMENT if is_conda else n in _VENV_PARTS)]
+    if os.path.isdir(os.path.join(prefix, "conda-meta")):
+        waiting = [name for name in os.listdir(prefix) if name not in _NOT_THE_ENVIRONMENT]
+    else:  # a virtual environment may share its folder with the user's project
+        waiting = [name for name in os.listdir(prefix) if name in _VENV_PARTS]
     found: Manifest = {}
     while waiting:
         path = waiting.pop()

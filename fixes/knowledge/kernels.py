@@ -1,16 +1,17 @@
 """Whether GPU code runs on a card, by NVIDIA's rules for machine code (SASS) and PTX."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from probes.model.builds import Kernels
+from probes.model.builds import CodeTarget, Kernels, is_machine_code, target_capability
 from probes.versions import numbers
 
 Fit = Literal["native", "ptx", "none"]
 FLOOR = "3.5"
 # Linked-in vendor code leaves stray targets in up to 46% of a framework's containers; real ones are in 87% or more.
 FRAMEWORK_SHARE = 0.7
+CUDNN_SHARE = 0.0  # cuDNN spreads its targets over containers, so there any share counts
 _JETSON = {(5, 3), (6, 2), (7, 2), (8, 7)}  # they do not take desktop machine code
 
 
@@ -18,53 +19,67 @@ def below_floor(capability: str | None) -> bool:
     return capability is not None and numbers(capability) < numbers(FLOOR)
 
 
-def capability_of(target: str) -> tuple[int, int]:
-    return divmod(int(re.sub(r"\D", "", target)), 10)
+def capability_of(target: CodeTarget) -> str:
+    return "{}.{}".format(*target_capability(target))
 
 
-def runs_on(target: str, capability: str) -> bool:
-    built, card = capability_of(target), numbers(capability)
+def runs_on(target: CodeTarget, capability: str) -> bool:
+    built, card = target_capability(target), numbers(capability)
     if built == (10, 1) and card == (11, 0):  # CUDA 13 renamed it
         return True
-    if target.endswith("a") or (target.startswith("sm") and card in _JETSON):
+    if target.endswith("a") or (is_machine_code(target) and card in _JETSON):
         return card == built
-    if target.startswith("sm") or target.endswith("f"):
+    if is_machine_code(target) or target.endswith("f"):
         return card[0] == built[0] and card >= built
     return card >= built
 
 
-def fit_of_targets(targets: Iterable[str], capability: str) -> Fit:
+def fit_of_targets(targets: Iterable[CodeTarget], capability: str) -> Fit:
     running = [target for target in targets if runs_on(target, capability)]
-    return "native" if any(target.startswith("sm") for target in running) else "ptx" if running else "none"
+    if any(map(is_machine_code, running)):
+        return "native"
+    return "ptx" if running else "none"
 
 
 def fit(kernels: Kernels, capability: str, share: float = FRAMEWORK_SHARE) -> Fit:
-    """cuDNN spreads its targets over containers, so there any share above 0 counts."""
-    fits = [(fit_of_targets(bundle.targets, capability), bundle.count) for bundle in kernels]
-    needed = share * sum(count for _, count in fits)
-    if sum(count for how, count in fits if how == "native") > needed:
+    """How more than this share of the containers run on the card."""
+    containers: Counter[Fit] = Counter()
+    for bundle in kernels:
+        containers[fit_of_targets(bundle.targets, capability)] += bundle.count
+    needed = share * containers.total()
+    if containers["native"] > needed:
         return "native"
-    return "ptx" if sum(count for how, count in fits if how != "none") > needed else "none"
+    return "ptx" if containers["native"] + containers["ptx"] > needed else "none"
 
 
-def main_targets(kernels: Kernels, share: float = FRAMEWORK_SHARE) -> tuple[str, ...]:
-    """The targets that are not strays, lowest first."""
-
-    def is_main(target: str) -> bool:
-        how = fit(kernels, "{}.{}".format(*capability_of(target)), share)
-        holding = sum(bundle.count for bundle in kernels if target in bundle.targets)
-        is_common = holding > share * sum(bundle.count for bundle in kernels) / 2
-        return is_common and (how == "native" if target.startswith("sm") else how != "none")
-
+def main_targets(kernels: Kernels, share: float = FRAMEWORK_SHARE) -> tuple[CodeTarget, ...]:
+    """The targets that are not strays: machine code first, and the lowest first."""
     targets = {target for bundle in kernels for target in bundle.targets}
-    return tuple(sorted(filter(is_main, targets), key=lambda target: (target[0] == "c", capability_of(target), target)))
+    main = [target for target in targets if _is_main(target, kernels, share)]
+    return tuple(sorted(main, key=lambda target: (not is_machine_code(target), target_capability(target), target)))
 
 
-def describe(targets: Iterable[str]) -> str:
-    """For people: "6.0, 7.0, 8.0; PTX 9.0"."""
-    listed = list(targets)
-    machine, ptx = (
-        ", ".join(dict.fromkeys("{}.{}".format(*capability_of(t)) for t in listed if t.startswith(kind)))
-        for kind in ("sm", "compute")
-    )
-    return "; ".join(filter(None, (machine, ptx and f"PTX {ptx}")))
+def _is_main(target: CodeTarget, kernels: Kernels, share: float) -> bool:
+    holding = sum(bundle.count for bundle in kernels if target in bundle.targets)
+    if holding <= share * sum(bundle.count for bundle in kernels) / 2:
+        return False
+    how = fit(kernels, capability_of(target), share)
+    return how == "native" if is_machine_code(target) else how != "none"
+
+
+def describe(targets: Iterable[CodeTarget]) -> str:
+    """Such as "6.0, 7.0, 8.0; PTX 9.0"."""
+    machine_code: list[str] = []
+    ptx: list[str] = []
+    for target in targets:
+        capabilities = machine_code if is_machine_code(target) else ptx
+        if capability_of(target) not in capabilities:
+            capabilities.append(capability_of(target))
+    parts = [", ".join(machine_code)] if machine_code else []
+    if ptx:
+        parts.append("PTX " + ", ".join(ptx))
+    return "; ".join(parts)
+
+
+def describe_main(kernels: Kernels, share: float = FRAMEWORK_SHARE) -> str:
+    return describe(main_targets(kernels, share))

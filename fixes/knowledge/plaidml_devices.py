@@ -7,24 +7,24 @@ from collections.abc import Iterable
 from probes.model.platforms import PlaidmlDevice
 
 CPU, INTEGRATED, DISCRETE = range(3)
-FALLBACK = PlaidmlDevice("llvm_cpu.0", experimental=True)  # always there
+FALLBACK = PlaidmlDevice(id="llvm_cpu.0", experimental=True)  # always there
 
 
 def rank(device_id: str) -> int:
     if re.search(r"cpu|pthread", device_id):
         return CPU
-    return (
-        INTEGRATED
-        if re.search(r"intel(?!.*arc)|iris|u?hd_graphics|vega_\d+_graphics|\(tm\)_graphics", device_id)
-        else DISCRETE
-    )
+    if re.search(r"intel(?!.*arc)|iris|u?hd_graphics|vega_\d+_graphics|\(tm\)_graphics", device_id):
+        return INTEGRATED
+    return DISCRETE
 
 
 def best(devices: Iterable[PlaidmlDevice]) -> PlaidmlDevice:
+    return max(devices, key=_merit, default=FALLBACK)
+
+
+def _merit(device: PlaidmlDevice) -> tuple[int, bool, bool]:
     """On a Mac each GPU is listed twice, and Metal is the faster."""
-    return max(
-        devices, key=lambda d: (rank(d.id), d.id.startswith(("metal", "llvm")), not d.experimental), default=FALLBACK
-    )
+    return rank(device.id), device.id.startswith(("metal", "llvm")), not device.experimental
 
 
 def settings_text(device: PlaidmlDevice) -> str:

@@ -1,19 +1,17 @@
 """GPU builds that can be prescribed, as read from their wheels."""
 
 import functools
-from pathlib import Path
 
 import msgspec
 
-from probes.model.builds import Framework
-from probes.model.machine import Os
+from fixes.knowledge.folder import DATA
+from probes.catalog.libraries import entry_of
+from probes.model.terms import Os
 from probes.versions import numbers
 
-DATA = Path(__file__).parent / "data"
 
-
-class Release(msgspec.Struct, frozen=True, omit_defaults=True):
-    framework: Framework
+class Release(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    framework: str
     distribution: str
     version: str
     os: Os
@@ -36,12 +34,16 @@ def releases() -> tuple[Release, ...]:
     return read + listed["release"]
 
 
-def neighbours(framework: str, version: str) -> list[Release]:
-    """The Linux rows at or around a version; what both share holds for it too. Empty outside the data.
+def releases_of(framework: str) -> list[Release]:
+    """Empty for a library whose wheels have not been read."""
+    return [release for release in releases() if release.framework == framework]
 
-    PyTorch has several builds under one version, so its rows say nothing of an installed one.
-    """
-    rows = [row for row in releases() if row.framework == framework != "torch" and row.os == "linux"]
-    below = [row for row in rows if numbers(row.version)[:2] <= numbers(version)[:2]][-1:]
-    above = [row for row in rows if numbers(row.version)[:2] >= numbers(version)[:2]][:1]
-    return below + above if below and above else []
+
+def neighbours(framework: str, version: str) -> list[Release]:
+    """The Linux rows at or around a version; what both share holds for it too. Empty outside the data."""
+    if entry_of(framework).cuda.several_builds:
+        return []
+    rows = [row for row in releases_of(framework) if row.os == "linux"]
+    below = [row for row in rows if numbers(row.version)[:2] <= numbers(version)[:2]]
+    above = [row for row in rows if numbers(row.version)[:2] >= numbers(version)[:2]]
+    return [below[-1], above[0]] if below and above else []

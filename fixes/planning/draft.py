@@ -1,149 +1,163 @@
 """A plan under construction: steps in the order of their findings, worded for people."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import msgspec
 
-from fixes.knowledge.faults import is_version
-from fixes.plan import Action, Install, Plan, Prescription, Stack, Step
-from fixes.planning import choices as stacks
+from fixes.plan import Action, Install, Outcome, Plan, Prescription, Stack, Step
 from fixes.planning import installers, pins
+from fixes.planning.choices import branch_for, stack_of
+from fixes.planning.situation import Situation
+from fixes.planning.system_steps import driver_step
+from fixes.stack_words import stack_in_words
 from fixes.wants import Command, Pin
-from probes.goals import goals
-from probes.model.facts import seen
-from probes.model.nvidia import Card
-from probes.model.snapshot import Snapshot
-from probes.stack import LABELS
+from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
-
-_NAMES = {**LABELS, "tensorflow-gpu": "TensorFlow", "cudatoolkit": "CUDA", "cudnn": "cuDNN", "plaidml-keras": "PlaidML"}
-
-
-def in_words(stack: Stack) -> str:
-    """Such as "Python 3.10, TensorFlow 2.10.1, CUDA 11.2, cuDNN 8.1"."""
-    named = [
-        f"{_NAMES.get(name, name)} {version}".strip()
-        for name, version in stack.packages.items()
-        if _is_headline(name, version)
-    ]
-    return ", ".join([f"Python {stack.python}"] * bool(stack.python) + named)
+from probes.wording import _
+from probes.wording.lists import joined
 
 
-def _is_headline(name: str, version: str) -> bool:
-    return not name.startswith("nvidia-") and not version.startswith(("<", ">"))
+@dataclass(frozen=True, kw_only=True)
+class _Line:
+    order: int
+    step: Step
+    action: Action | None
 
 
 class Draft:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.python = snapshot, seen(snapshot.python)
-        self.order = 0  # of the finding that is being met
-        self._pins: list[Pin] = []
+    def __init__(self, situation: Situation) -> None:
+        self.situation = situation
+        self.snapshot = situation.snapshot
+        self.order = 0  # of the want that is being met
+        self.replaced: set[str] = set()  # libraries whose present install no longer matters
         self.newest: Stack | None = None
-        self._steps: list[tuple[int, Step, Action | None]] = []
-        self._pins_at: int | None = None
+        self._lines: list[_Line] = []
+        self._pins: list[Pin] = []
+        self._pins_order = 0
         self._stack: Stack | None = None
         self._environment: Stack | None = None
-        self._changes_driver = self._hopeless = False
-
-    @property
-    def may_install(self) -> bool:
-        """pip itself refuses an externally managed Python."""
-        return not (self.python and self.python.externally_managed)
-
-    @property
-    def may_apply(self) -> bool:
-        return self.snapshot.origin == "machine" and self.python is not None and self.python.kind in ("venv", "conda")
-
-    def fix_command(self, *options: str) -> Command:
-        python, expect = self.python, self.snapshot.expect
-        patient = (
-            ("--python", python.prefix if python.kind != "system" and python.prefix else python.executable)
-            if python and python.chosen_by == "--python"
-            else ()
-        )
-        return ("accel-doctor", "fix", *patient, *(("--expect", expect) if expect else ()), *options)
+        self._changes_driver = False
+        self._is_hopeless = False
 
     def add(self, step: Step, action: Action | None = None) -> None:
-        if all((step, action) != (other, its) for _, other, its in self._steps):
-            self._steps.append((self.order, step, action))
+        if not any(line.step == step and line.action == action for line in self._lines):
+            self._lines.append(_Line(order=self.order, step=step, action=action))
 
-    def driver(self, step: Step) -> None:
-        if not (self._changes_driver or self._hopeless):
+    def advise(self, summary: str, *commands: Command) -> None:
+        self.add(Step(summary, "manual", commands))
+
+    def leave_to_fix(self, summary: str, action: Action) -> None:
+        """A step that no single command does."""
+        self.add(Step(summary, "confirm", (self.situation.fix_command(),)), action)
+
+    def change_driver(self) -> None:
+        if not (self._changes_driver or self._is_hopeless):
             self._changes_driver = True
-            self.add(step)
+            self.add(driver_step(self.situation.card, self.situation.system))
 
-    def give_up(self, left: tuple[str, ...]) -> None:
-        self._hopeless = True
+    def give_up(self, left: Iterable[str]) -> None:
+        self._is_hopeless = True
         for summary in left:
-            self.add(Step(summary, "manual"))
+            self.advise(summary)
 
     def pin(self, pin: Pin) -> None:
         """All pins become one install, in the place of the first."""
+        if not self._pins:
+            self._pins_order = self.order
         self._pins.append(pin)
-        self._pins_at = self.order if self._pins_at is None else self._pins_at
 
     def install(self, action: Install, summary: str) -> None:
-        commands = installers.install_commands(action, self.python, self.snapshot.installed).change
-        step = Step(f"{summary}.", "confirm" if self.may_apply else "manual", commands)
-        self.add(step, action if self.may_apply else None)
+        commands = installers.install_commands(action, self.situation.python, self.snapshot.installed).change
+        if self.situation.may_apply:
+            self.add(Step(summary, "confirm", commands), action)
+        else:
+            self.advise(summary, *commands)
 
-    def replace(self, action: Install, stack: Stack, caveat: str | None = None) -> None:
+    def replace(self, framework: str, action: Install, stack: Stack, caveat: str | None = None) -> None:
+        """Another release of a library, in the patient."""
+        self.replaced.add(framework)
         self._stack = self._stack or stack
-        words = in_words(msgspec.structs.replace(stack, python=None))
-        self.install(action, f"Install {words}" + (f" ({caveat})" if caveat else ""))
+        packages = stack_in_words(msgspec.structs.replace(stack, python=None))
+        self.install(action, joined(_("Install {packages}.", packages=packages), caveat, by=" "))
 
     def new_environment(self, framework: str, stack: Stack, caveat: str | None = None) -> None:
-        self._stack, self._environment = self._stack or stack, self._environment or stack
-        version = re.sub(r"\D", "", series(next(iter(stack.packages.values()))))
-        folder = f"./{framework}{version}-env"
-        summary = f"{in_words(stack)}, in a new environment" + (f" ({caveat})" if caveat else "")
-        if self.python and self.snapshot.origin == "machine":
-            which = (
-                ("--framework", framework) if [build.framework for build in self.snapshot.builds] != [framework] else ()
-            )
-            self.add(Step(f"{summary}.", "safe", (self.fix_command(*which, "--new-env", folder),)))
+        self.replaced.add(framework)
+        self._stack = self._stack or stack
+        self._environment = self._environment or stack
+        first_version = next(iter(stack.packages.values()))
+        folder = "./{}{}-env".format(framework, re.sub(r"\D", "", series(first_version)))
+        summary = joined(_("{stack}, in a new environment.", stack=stack_in_words(stack)), caveat, by=" ")
+        if self.situation.python and not self.snapshot.untrusted:
+            options = ["--new-env", folder]
+            if [build.framework for build in self.snapshot.builds] != [framework]:
+                options = ["--framework", framework, *options]
+            self.add(Step(summary, "safe", (self.situation.fix_command(*options),)))
             return
         commands = installers.create_commands(stack, folder, self.snapshot.os, "conda" if stack.conda else "uv")
-        if stack.conda:  # installed like this, TensorFlow does not find conda's libraries
+        if stack.conda:  # installed like this, a library does not find conda's CUDA
             commands += (("accel-doctor", "fix", "--python", folder),)
-            summary += ". The last command makes its CUDA libraries reachable"
-        self.add(Step(f"{summary}.", "safe", commands))
+            summary = joined(summary, _("The last command makes its CUDA libraries reachable."), by=" ")
+        self.add(Step(summary, "safe", commands))
 
-    def finished(self, card: Card | None) -> Prescription:
-        pinned = pins.merged((r for pin in self._pins for r in pin.requirements), self.snapshot.installed)
-        if self._pins_at is not None:
-            self.order = self._pins_at
-            remove = tuple(dict.fromkeys(name for pin in self._pins for name in pin.remove))
-            named = ", ".join(pins.in_short(pin, self.snapshot.installed) for pin in pinned)
-            parts = [f"remove {', '.join(remove)}"] * bool(remove) + [f"install {named}"] * bool(pinned)
-            summary = ", then ".join(parts)
-            self.install(Install(pinned, remove), summary[0].upper() + summary[1:])
-        ordered = sorted(self._steps, key=lambda item: item[0])
-        plan = Plan(
-            "no-stack" if self._hopeless else "steps" if ordered else "nothing-to-do",
-            None if self._hopeless and not self._stack else self._final_stack(card, pinned),
-            tuple(step for _, step, _ in ordered),
-            self.newest,
-        )
-        return Prescription(plan, tuple(action for _, _, action in ordered if action), self._environment)
+    def finished(self) -> Prescription:
+        asked = [requirement for pin in self._pins for requirement in pin.requirements]
+        remove = tuple(dict.fromkeys(name for pin in self._pins for name in pin.remove))
+        pinned = Install(requirements=pins.merged(asked, self.snapshot.installed), remove=remove)
+        if self._pins:
+            self.order = self._pins_order
+            self.install(pinned, self._pins_summary(pinned))
+        lines = sorted(self._lines, key=lambda line: line.order)
+        plan = Plan(self._outcome(), self._final_stack(pinned), tuple(line.step for line in lines), self.newest)
+        actions = tuple(line.action for line in lines if line.action)
+        return Prescription(plan=plan, actions=actions, new_environment=self._environment)
 
-    def _final_stack(self, card: Card | None, pinned: tuple[str, ...]) -> Stack | None:
+    def _pins_summary(self, pinned: Install) -> str:
+        old = ", ".join(pinned.remove)
+        new = ", ".join(self._in_short(requirement) for requirement in pinned.requirements)
+        if old and new:
+            return _("Remove {old}, then install {new}.", old=old, new=new)
+        if old:
+            return _("Remove {packages}.", packages=old)
+        return _("Install {packages}.", packages=new)
+
+    def _in_short(self, requirement: str) -> str:
+        package = self.snapshot.installed.get(requirement_name(requirement))
+        return in_short(requirement, package.version if package else None)
+
+    def _outcome(self) -> Outcome:
+        if self._is_hopeless:
+            return "no-stack"
+        return "steps" if self._lines else "nothing-to-do"
+
+    def _final_branch(self) -> str | None:
+        card, driver = self.situation.card, self.snapshot.driver_version
+        if not (card and card.capability):
+            return None
+        if self._changes_driver:
+            return str(branch_for(card))
+        if "cuda" not in self.situation.goals:
+            return None
+        return str(major(driver) if driver else branch_for(card))
+
+    def _final_stack(self, pinned: Install) -> Stack | None:
         """The chosen stack, or else what is installed with the plan's changes."""
-        snapshot, driver = self.snapshot, self.snapshot.driver_version
-        branch = None
-        if card and card.capability and (self._changes_driver or "cuda" in goals(snapshot)):
-            branch = str(major(driver) if driver and not self._changes_driver else stacks.branch_for(card))
+        branch = self._final_branch()
         if self._stack:
             return msgspec.structs.replace(self._stack, driver_branch=branch or self._stack.driver_branch)
-        installs = [action for _, _, action in self._steps if isinstance(action, Install)]
-        removed = {name for pin in self._pins for name in pin.remove}
-        kept = [
-            f"{b.distribution}=={b.version}"
-            for b in snapshot.builds
-            if b.distribution not in removed and is_version(b.version)
-        ]
-        requirements = pins.merged([*pinned, *(r for action in installs for r in action.requirements), *kept], {})
-        if not (requirements or branch or self.python):
+        if self._is_hopeless:
             return None
-        conda = tuple(spec for action in installs for spec in action.conda)
-        return stacks.stack_of(series(self.python.version) if self.python else None, requirements, conda, branch)
+        asked = list(pinned.requirements)
+        conda: list[str] = []
+        for line in self._lines:
+            if isinstance(line.action, Install):
+                asked += line.action.requirements
+                conda += line.action.conda
+        for build in self.snapshot.builds:
+            if build.distribution not in pinned.remove and is_version(build.version):
+                asked.append(f"{build.distribution}=={build.version}")
+        requirements = pins.merged(asked, {})
+        if not (requirements or branch or self.situation.python):
+            return None
+        return stack_of(requirements, python=self.situation.python_series, conda=tuple(conda), driver_branch=branch)

@@ -3,29 +3,43 @@
 import json
 
 from fixes.plan import Stack
+from probes.wording import _
 
 
 def _pip_lines(stack: Stack) -> list[str]:
-    return [*([f"--extra-index-url {stack.index}"] if stack.index else []), *stack.requirements]
+    if stack.index:
+        return [f"--extra-index-url {stack.index}", *stack.requirements]
+    return list(stack.requirements)
 
 
 def _notes(stack: Stack) -> list[str]:
-    notes = [f"# NVIDIA driver branch {stack.driver_branch}"] if stack.driver_branch else []
+    notes = []
+    if stack.driver_branch:
+        notes.append(_("NVIDIA driver branch {branch}", branch=stack.driver_branch))
     if stack.conda or any("-cu11" in requirement for requirement in stack.requirements):
         notes.append(
-            "# After installing, run `accel-doctor fix` in the environment: it makes the CUDA libraries reachable."
+            _("After installing, run `accel-doctor fix` in the environment: it makes the CUDA libraries reachable.")
         )
     return notes
 
 
+def _file(notes: list[str], lines: list[str]) -> str:
+    comments = [f"# {note}" for note in notes]
+    return "\n".join(comments + lines) + "\n"
+
+
 def requirements_txt(stack: Stack) -> str:
-    header = [f"# Python {stack.python}"] if stack.python else []
-    header += [f"# Also needs, from conda-forge: {' '.join(stack.conda)}"] if stack.conda else []
-    return "\n".join([*header, *_notes(stack), *_pip_lines(stack)]) + "\n"
+    notes = [f"Python {stack.python}"] if stack.python else []
+    if stack.conda:
+        notes.append(_("Also needs, from conda-forge: {packages}", packages=" ".join(stack.conda)))
+    return _file(notes + _notes(stack), _pip_lines(stack))
 
 
 def environment_yml(stack: Stack) -> str:
-    specs = [f"python={stack.python}" if stack.python else "python", *stack.conda, "pip"]
-    pip = [f"      - {json.dumps(line)}" for line in _pip_lines(stack)]
-    lines = [*_notes(stack), "name: accel", "channels:", "  - conda-forge", "  - nodefaults", "dependencies:"]
-    return "\n".join([*lines, *(f"  - {spec}" for spec in specs), *(["  - pip:", *pip] if pip else [])]) + "\n"
+    python = f"python={stack.python}" if stack.python else "python"
+    lines = ["name: accel", "channels:", "  - conda-forge", "  - nodefaults", "dependencies:"]
+    lines += [f"  - {spec}" for spec in (python, *stack.conda, "pip")]
+    if for_pip := _pip_lines(stack):
+        lines.append("  - pip:")
+        lines += [f"      - {json.dumps(line)}" for line in for_pip]
+    return _file(_notes(stack), lines)

@@ -6,19 +6,27 @@ from dataclasses import dataclass
 
 from fixes.plan import Install, Stack
 from fixes.wants import Command
-from probes.environment.packages import requirement_name
-from probes.model.machine import Os, Package, Python
+from probes.model.machine import Package, Python
+from probes.model.terms import Os
+from probes.requirements import requirement_name
 from probes.versions import older
 
 CONDA_TOOLS = ("micromamba", "mamba", "conda")
 _CHANNEL = ("--override-channels", "-c", "conda-forge")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Commands:
-    change: tuple[Command, ...]  # what the user would type
+    change: tuple[Command, ...] = ()  # what the user would type
     download: tuple[Command, ...] = ()  # fetches everything first, and changes nothing
     offline: tuple[Command, ...] = ()  # `change`, from what was fetched
+
+    def __add__(self, later: "Commands") -> "Commands":
+        return Commands(
+            change=self.change + later.change,
+            download=self.download + later.download,
+            offline=self.offline + later.offline,
+        )
 
 
 def conda_tool(python: Python | None) -> str:
@@ -30,76 +38,87 @@ def install_commands(
 ) -> Commands:
     """`store` is a folder for downloads. Each package goes to the installer that put it there."""
 
-    def is_condas(requirement: str) -> bool:
+    def belongs_to_conda(requirement: str) -> bool:
         package = installed.get(requirement_name(requirement))
-        return bool(
-            python and python.kind == "conda" and package and package.installer == "conda" and "[" not in requirement
-        )
+        if not (python and package) or "[" in requirement:
+            return False
+        return python.kind == "conda" and package.installer == "conda"
 
-    def condas(requirement: str) -> str:
+    def as_conda_spec(requirement: str) -> str:
         name = requirement_name(requirement)
         return (installed[name].conda_name or name) + requirement[len(name) :]
 
     # A package that is to be removed and put back is changing hands, to pip.
-    owned = tuple(r for r in action.requirements if is_condas(r) and requirement_name(r) not in action.remove)
-    parts = [
-        _conda(
-            python,
-            (*action.conda, *map(condas, owned)),
-            tuple(map(condas, filter(is_condas, action.remove))),
-            bool(action.conda),
-        ),
-        _pip(
-            python,
-            installed,
-            tuple(r for r in action.requirements if r not in owned),
-            tuple(name for name in action.remove if not is_condas(name)),
-            ("--extra-index-url", action.index) if action.index else (),
-            store,
-        ),
-    ]
-    return Commands(
-        *(tuple(c for part in parts for c in getattr(part, field)) for field in ("change", "download", "offline"))
+    staying = [requirement for requirement in action.requirements if requirement_name(requirement) not in action.remove]
+    with_conda = list(filter(belongs_to_conda, staying))
+    for_conda = Install(
+        requirements=tuple(map(as_conda_spec, with_conda)),
+        remove=tuple(as_conda_spec(name) for name in action.remove if belongs_to_conda(name)),
+        conda=action.conda,
     )
-
-
-def _conda(python: Python | None, specs: tuple[str, ...], remove: tuple[str, ...], needs_forge: bool) -> Commands:
-    tool, place = conda_tool(python), ("-y", "-p", python.prefix) if python and python.prefix else ("-y",)
-    removing = ((tool, "remove", *place, "--force", *remove),) if remove else ()
-    if not specs:
-        return Commands(removing, (), removing)
-    # conda has the user's own channels; micromamba often has none.
-    install = (tool, "install", *place, *(_CHANNEL if needs_forge or tool == "micromamba" else ()), *specs)
-    return Commands((*removing, install), ((*install, "--download-only"),), (*removing, install))
-
-
-def _pip(
-    python: Python | None,
-    installed: Mapping[str, Package],
-    requirements: tuple[str, ...],
-    remove: tuple[str, ...],
-    index: tuple[str, ...],
-    store: str,
-) -> Commands:
-    executable = python.executable if python else "python"
+    for_pip = Install(
+        requirements=tuple(requirement for requirement in action.requirements if requirement not in with_conda),
+        remove=tuple(name for name in action.remove if not belongs_to_conda(name)),
+        index=action.index,
+    )
     if python and _uses_uv(python, installed):
-        target = ("--python", executable)
-        removing: Command = ("uv", "pip", "uninstall", *target, *remove)
-        install: Command = ("uv", "pip", "install", *target, *index, *requirements)
-        # uv has no download command; an install into a spare folder fills its cache.
-        fetch, offline = (*install, "--target", store), (*install, *_compiling(python.version))
-    else:
-        pip = (
-            (executable, "-m", "pip")
-            if not python or python.has_pip
-            else (executable, os.path.join(python.bundled_pip or "", "pip"))
-        )
-        removing = (*pip, "uninstall", "-y", *remove)
-        install = (*pip, "install", *index, *requirements)
-        fetch = (*pip, "wheel", "--prefer-binary", "--wheel-dir", store, *index, *requirements)
-        offline = (*pip, "install", "--no-index", "--find-links", store, *requirements)
-    first = (removing,) if remove else ()
-    return Commands((*first, install), (fetch,), (*first, offline)) if requirements else Commands(first, (), first)
+        return _conda(for_conda, python) + _uv(for_pip, python, store)
+    return _conda(for_conda, python) + _pip(for_pip, python, store)
+
+
+def _removal(program: Command, names: tuple[str, ...]) -> Commands:
+    if not names:
+        return Commands()
+    return Commands(change=((*program, *names),), offline=((*program, *names),))
+
+
+def _conda(action: Install, python: Python | None) -> Commands:
+    tool = conda_tool(python)
+    options = ["-y"]
+    if python and python.prefix:
+        options += ["-p", python.prefix]
+    removal = _removal((tool, "remove", *options, "--force"), action.remove)
+    if not (action.conda or action.requirements):
+        return removal
+    if action.conda or tool == "micromamba":  # conda has the user's own channels; micromamba often has none
+        options += _CHANNEL
+    install = (tool, "install", *options, *action.conda, *action.requirements)
+    return removal + Commands(change=(install,), download=((*install, "--download-only"),), offline=(install,))
+
+
+def _uv(action: Install, python: Python, store: str) -> Commands:
+    removal = _removal(("uv", "pip", "uninstall", "--python", python.executable), action.remove)
+    if not action.requirements:
+        return removal
+    install = ("uv", "pip", "install", "--python", python.executable, *_index(action.index), *action.requirements)
+    # uv has no download command; an install into a spare folder fills its cache.
+    download = (*install, "--target", store)
+    offline = (*install, *_compiling(python.version))
+    return removal + Commands(change=(install,), download=(download,), offline=(offline,))
+
+
+def _pip(action: Install, python: Python | None, store: str) -> Commands:
+    pip = _pip_program(python)
+    removal = _removal((*pip, "uninstall", "-y"), action.remove)
+    if not action.requirements:
+        return removal
+    wanted = (*_index(action.index), *action.requirements)
+    install = (*pip, "install", *wanted)
+    download = (*pip, "wheel", "--prefer-binary", "--wheel-dir", store, *wanted)
+    offline = (*pip, "install", "--no-index", "--find-links", store, *action.requirements)
+    return removal + Commands(change=(install,), download=(download,), offline=(offline,))
+
+
+def _pip_program(python: Python | None) -> Command:
+    if not python:
+        return ("python", "-m", "pip")
+    if python.has_pip:
+        return (python.executable, "-m", "pip")
+    return (python.executable, os.path.join(python.bundled_pip or "", "pip"))
+
+
+def _index(index: str | None) -> tuple[str, ...]:
+    return ("--extra-index-url", index) if index else ()
 
 
 def _compiling(python: str | None) -> tuple[str, ...]:
@@ -114,11 +133,9 @@ def _uses_uv(python: Python, installed: Mapping[str, Package]) -> bool:
 
 
 def interpreter_in(folder: str, os_name: Os | None, *, conda: bool) -> str:
-    return (
-        f"{folder}/bin/python"
-        if os_name != "windows"
-        else folder + (r"\python.exe" if conda else r"\Scripts\python.exe")
-    )
+    if os_name != "windows":
+        return f"{folder}/bin/python"
+    return rf"{folder}\python.exe" if conda else rf"{folder}\Scripts\python.exe"
 
 
 def create_commands(
@@ -126,14 +143,13 @@ def create_commands(
 ) -> tuple[Command, ...]:
     """`maker` is uv, a conda tool or "venv". `base` is a Python of the stack's version, where one is at hand."""
     python = interpreter_in(folder, os_name, conda=maker in CONDA_TOOLS)
-    wanted = (*(("--extra-index-url", stack.index) if stack.index else ()), *stack.requirements)
+    wanted = (*_index(stack.index), *stack.requirements)
     if maker == "uv":
         return (
             ("uv", "venv", "--no-project", "--python", base or stack.python or "3", folder),
             ("uv", "pip", "install", *_compiling(stack.python), "--python", python, *wanted),
         )
-    create = (maker, "create", "-y", "-p", folder, *_CHANNEL, f"python={stack.python}", "pip", *stack.conda)
-    return (
-        create if maker in CONDA_TOOLS else (base or "python", "-m", "venv", folder),
-        (python, "-m", "pip", "install", *wanted),
-    )
+    create: Command = (base or "python", "-m", "venv", folder)
+    if maker in CONDA_TOOLS:
+        create = (maker, "create", "-y", "-p", folder, *_CHANNEL, f"python={stack.python}", "pip", *stack.conda)
+    return create, (python, "-m", "pip", "install", *wanted)

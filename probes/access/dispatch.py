@@ -5,18 +5,19 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from probes.access.children import Ended
-from probes.access.host import PROBE_SECONDS, Host, read_text
+from probes.access.ending import Ended
+from probes.access.files import read_text
+from probes.access.host import PROBE_SECONDS, Host
 
 AGENT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "agent", "launch.py")
 Event = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Transcript:
     events: list[Event]
     ended: Ended
@@ -33,9 +34,27 @@ class Transcript:
 
     @property
     def trouble(self) -> str:
-        """Why the agent did not finish."""
+        """Why the agent did not finish: the error that it raised, or a Reason."""
         raised = self.last("raised")
-        return str(raised["error"]) if raised else str(self.ended)
+        return str(raised["error"]) if raised else self.ended.reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Errand:
+    """An agent that is under way."""
+
+    scratch: "tempfile.TemporaryDirectory[str]"
+    wait: Callable[[], Ended]
+
+    def transcript(self) -> Transcript:
+        with self.scratch as folder:
+            ended = self.wait()
+            lines = (read_text(os.path.join(folder, "events")) or "").splitlines()
+        events = []
+        for line in lines:
+            with contextlib.suppress(ValueError):  # a crash can cut the last line short
+                events.append(json.loads(line))
+        return Transcript(events=events, ended=ended)
 
 
 def dispatch(
@@ -46,25 +65,22 @@ def dispatch(
     env: Mapping[str, str] | None = None,
     seconds: float = PROBE_SECONDS,
     **arguments: object,
-) -> Transcript:
-    """Run the agent's module `task`. With no `python` it runs beside the doctor's own libraries."""
-    with tempfile.TemporaryDirectory(prefix="accel-doctor-", ignore_cleanup_errors=True) as scratch:
-        request = {
-            "task": task,
-            "arguments": arguments,
-            "path": None if python else _own_path(),
-            "seconds": host.deadline(seconds),
-        }
-        with open(os.path.join(scratch, "request"), "w", encoding="ascii") as file:
-            json.dump(request, file)
-        interpreter = [python] if python else [sys.executable, "-S"]
-        own = {} if python else {"PYTHONPATH": ""}
-        ended = host.run(*interpreter, "-B", AGENT, scratch, env={**own, **(env or {})}, seconds=seconds)
-        events = []
-        for line in (read_text(os.path.join(scratch, "events")) or "").splitlines():
-            with contextlib.suppress(ValueError):  # a crash can cut the last line short
-                events.append(json.loads(line))
-    return Transcript(events, ended)
+) -> Errand:
+    """Start the agent's module `task`. With no `python` it runs beside the doctor's own libraries."""
+    scratch = tempfile.TemporaryDirectory(prefix="accel-doctor-", ignore_cleanup_errors=True)
+    host.children.on_close.callback(scratch.cleanup)
+    request: dict[str, object] = {"task": task, "arguments": arguments, "path": None, "seconds": host.deadline(seconds)}
+    variables = dict(env or {})
+    if python:
+        interpreter = [python]
+    else:
+        interpreter = [sys.executable, "-S"]
+        request["path"] = _own_path()
+        variables["PYTHONPATH"] = ""
+    with open(os.path.join(scratch.name, "request"), "w", encoding="ascii") as file:
+        json.dump(request, file)
+    wait = host.start(*interpreter, "-B", AGENT, scratch.name, env=variables, seconds=seconds)
+    return Errand(scratch=scratch, wait=wait)
 
 
 def _own_path() -> list[str]:

@@ -6,21 +6,25 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from probes.access.children import Children, Ended
+from probes.access.children import Children
+from probes.access.ending import Ended
+from probes.access.files import read_text
 from probes.errors import InputError
-from probes.model.machine import Os
+from probes.model.terms import Os
 from probes.versions import normal_architecture
+from probes.wording import _
 
 PROBE_SECONDS = 30.0
 FRAMEWORK_SECONDS = 180.0
-THIS_OS: Os = "windows" if sys.platform == "win32" else "macos" if sys.platform == "darwin" else "linux"
+_OS_NAMES: dict[str, Os] = {"win32": "windows", "darwin": "macos"}
+THIS_OS = _OS_NAMES.get(sys.platform, "linux")
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Host:
     root: str = ""  # stands for / when system files (/sys, /proc, /dev, /etc) are read
     os_name: Os = THIS_OS
@@ -31,7 +35,9 @@ class Host:
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not 0 < self.timeout <= 86400:
-            raise InputError(f"--timeout must be above 0 and at most 86400 seconds, not {self.timeout:g}.")
+            raise InputError(
+                _("--timeout must be above 0 and at most 86400 seconds, not {seconds:g}.", seconds=self.timeout)
+            )
 
     def path(self, system_path: str) -> str:
         return self.root + system_path
@@ -54,15 +60,22 @@ class Host:
         return [folder.strip('"') for folder in self.env.get(variable, "").split(os.pathsep) if folder]
 
     def which(self, program: str, *also_in: str) -> str | None:
+        names = (program, f"{program}.exe") if self.os_name == "windows" else (program,)
         for folder in (*self.folders("PATH"), *also_in):
-            # With a folder in the name, Windows does not try the working folder first.
-            for name in (program, f"{program}.exe") if self.os_name == "windows" else (program,):
+            for name in names:
+                # With a folder in the name, Windows does not try the working folder first.
                 if found := shutil.which(os.path.join(folder, name)):
                     return found
         return None
 
-    def run(self, *command: str, env: Mapping[str, str] | None = None, seconds: float = PROBE_SECONDS) -> Ended:
-        return self.children.run(command, {**self.env, **(env or {})}, self.deadline(seconds))
+    def start(
+        self, *command: str, env: Mapping[str, str] | None = None, seconds: float = PROBE_SECONDS
+    ) -> Callable[[], Ended]:
+        return self.children.start(command, {**self.env, **(env or {})}, self.deadline(seconds))
+
+    def run(self, *command: str, env: Mapping[str, str] | None = None) -> Ended:
+        wait = self.start(*command, env=env)
+        return wait()
 
     def deadline(self, default: float) -> float:
         return self.timeout or default
@@ -70,34 +83,15 @@ class Host:
     def output_of(self, program: str, *arguments: str) -> str | None:
         """What a system tool prints, if it is installed and succeeds."""
         found = self.which(program, *map(self.path, ("/usr/sbin", "/sbin", "/usr/bin")))
-        ended = self.run(found, *arguments, env={"LC_ALL": "C"}) if found else None
-        return ended.output if ended and ended.ok else None
+        if not found:
+            return None
+        ended = self.run(found, *arguments, env={"LC_ALL": "C"})
+        return ended.output if ended.ok else None
 
     @cached_property
     def home(self) -> str:
         return self.env.get("USERPROFILE" if self.os_name == "windows" else "HOME") or os.path.expanduser("~")
 
-
-def read_text(path: str, limit: int = 1 << 24) -> str | None:
-    """A file's text, or None if it cannot be read."""
-    content = bytearray()
-    try:
-        with open(path, "rb", buffering=0) as file:
-            # In blocks: /proc/sys refuses a large read.
-            while len(content) < limit and (block := file.read(min(limit, 1 << 16))):
-                content += block
-    except (OSError, ValueError):
-        return None
-    return content[:limit].decode(errors="replace").replace("\r\n", "\n")
-
-
-def files_in(folder: str, pattern: str) -> list[str]:
-    """Paths under a folder whose own name may hold glob characters."""
-    return sorted(os.path.normpath(path) for path in glob.glob(os.path.join(glob.escape(folder), pattern)))
-
-
-def listing(folder: str) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except (OSError, ValueError):
-        return []
+    @property
+    def windows_folder(self) -> str:
+        return self.env.get("SYSTEMROOT", r"C:\Windows")

@@ -19,7 +19,9 @@ def describe(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     # TensorFlow wraps the real error in a traceback of its own.
     inner = [line for line in lines if line.split(":")[0].endswith("Error")]
-    return (inner[0] if inner else "{}: {}".format(type(error).__name__, " ".join(lines[:2])))[:400]
+    if inner:
+        return inner[0][:400]
+    return "{}: {}".format(type(error).__name__, " ".join(lines[:2]))[:400]
 
 
 def move_home() -> None:

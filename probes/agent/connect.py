@@ -2,7 +2,6 @@
 
 import ipaddress
 import socket
-from typing import Optional
 
 from .channel import announce
 
@@ -11,7 +10,17 @@ _METADATA_NETWORKS = ("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32", "fd20:ce::
 
 
 def run(name: str, port: int, wait: float) -> None:
-    announce("knocked", refusal=_knock(name, port, wait))
+    try:
+        hosts = [name] if is_metadata(name) else [str(found[4][0]) for found in socket.getaddrinfo(name, port)]
+        if any(map(is_metadata, hosts)):
+            announce("metadata-address")
+            return
+        # IPv4 first: a name such as localhost often lists an IPv6 address on which nothing listens.
+        socket.create_connection((min(hosts, key=lambda host: ":" in host), port), wait).close()
+    except (OSError, UnicodeError) as error:
+        announce("refused", error=str(getattr(error, "strerror", None) or error))
+    else:
+        announce("connected")
 
 
 def is_metadata(host: str) -> bool:
@@ -21,15 +30,3 @@ def is_metadata(host: str) -> bool:
         return host.lower().rstrip(".") in _METADATA_NAMES
     address = getattr(address, "ipv4_mapped", None) or address
     return any(address in ipaddress.ip_network(network) for network in _METADATA_NETWORKS)
-
-
-def _knock(name: str, port: int, wait: float) -> Optional[str]:
-    try:
-        hosts = [name] if is_metadata(name) else [str(found[4][0]) for found in socket.getaddrinfo(name, port)]
-        if any(map(is_metadata, hosts)):
-            return "not contacted: that is a cloud metadata address, not a TPU"
-        # IPv4 first: a name such as localhost often lists an IPv6 address on which nothing listens.
-        socket.create_connection((min(hosts, key=lambda host: ":" in host), port), wait).close()
-    except (OSError, UnicodeError) as error:
-        return str(getattr(error, "strerror", None) or error)
-    return None

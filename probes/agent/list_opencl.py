@@ -14,7 +14,7 @@ def run(libraries: List[str]) -> None:
         try:
             loaded = ctypes.CDLL(library)
             usable = hasattr(loaded, "clGetExtensionFunctionAddress") or hasattr(loaded, "clIcdGetPlatformIDsKHR")
-            announce("loaded", library=library, error=None if usable else "it is not an OpenCL driver")
+            announce("loaded", library=library, is_driver=usable)
         except OSError as error:
             announce("loaded", library=library, error=str(error))
     cl = importlib.import_module("pyopencl")
@@ -50,4 +50,8 @@ def devices(cl: Any) -> List[Any]:
 
 
 def kind(cl: Any, device: Any) -> str:
-    return "gpu" if device.type & cl.device_type.GPU else "cpu" if device.type & cl.device_type.CPU else "other"
+    if device.type & cl.device_type.GPU:
+        return "gpu"
+    if device.type & cl.device_type.CPU:
+        return "cpu"
+    return "other"

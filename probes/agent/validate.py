@@ -6,55 +6,62 @@ import time
 from typing import Any, Callable, Dict, List
 
 from . import reference
-from .backend import Backend, Device, Fallback
 from .channel import announce, describe, move_home
+from .workloads.backend import Backend, Device, Fallback
 
 MIN_REPEATS, MAX_REPEATS = 3, 200
 
 
 def run(
-    framework: str, kinds: List[str], sizes: List[int], deep: bool, timing_seconds: float, options: Dict[str, str]
+    workload: str,
+    main_task: str,
+    kinds: List[str],
+    sizes: List[int],
+    deep: bool,
+    timing_seconds: float,
+    options: Dict[str, str],
 ) -> None:
     move_home()
-    announce("stage", task="import", device="cpu")
     started = time.perf_counter()
-    backend: Backend = importlib.import_module(".with_" + framework, __package__).start(**options)
+    backend: Backend = importlib.import_module(".workloads." + workload, __package__).start(**options)
     announce("imported", seconds=time.perf_counter() - started)
     for kind in kinds:
-        announce("stage", task=_main_task(backend), device=kind)
+        announce("stage", task=main_task, device=kind)
         try:
             devices = backend.devices(kind)
         except Exception as error:
-            announce("result", failure="raised", detail=describe(error))
+            announce("result", raised=describe(error))
             continue
         if not devices:
             announce("no-device", kind=kind)
         for index, device in enumerate(devices):
             label = kind if kind == "cpu" and not index else "{}:{}".format(kind, index)
-            _visit(backend, device, label, sizes, deep, timing_seconds)
+            if main_task != "matmul" or _multiply_each(backend, device, label, sizes, timing_seconds):
+                _exercise_each(backend, device, label, deep)
 
 
-def _main_task(backend: Backend) -> str:
-    return "fit" if type(backend).product is Backend.product else "matmul"
-
-
-def _visit(backend: Backend, device: Device, label: str, sizes: List[int], deep: bool, seconds: float) -> None:
-    for size in sizes if _main_task(backend) == "matmul" else ():
-        announce("stage", task="matmul", device=label, device_name=device.name, size=size)
+def _multiply_each(backend: Backend, device: Device, label: str, sizes: List[int], seconds: float) -> bool:
+    """Stops at the first size that raises."""
+    for size in sizes:
+        announce("stage", task="matmul", device=label, name=device.name, size=size)
         if not _attempt(functools.partial(_multiply, backend, device, size, seconds)):
-            return
+            return False
+    return True
+
+
+def _exercise_each(backend: Backend, device: Device, label: str, deep: bool) -> None:
     for task, exercise in backend.exercises(device, deep).items():
-        announce("stage", task=task, device=label, device_name=device.name)
+        announce("stage", task=task, device=label, name=device.name)
         _attempt(functools.partial(_exercise, exercise))
 
 
 def _attempt(work: Callable[[], Dict[str, Any]]) -> bool:
     try:
         announce("result", **work())
-    except Fallback as error:
-        announce("result", failure="cpu-fallback", detail=str(error))
+    except Fallback as fallback:
+        announce("result", asked=fallback.asked, used=fallback.used)
     except Exception as error:
-        announce("result", failure="raised", detail=describe(error))
+        announce("result", raised=describe(error))
     else:
         return True
     return False

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 from probes.binaries.headers import read_headers
 from probes.model.builds import Bundle, Kernels
 from probes.model.facts import Absent, Fact, Seen, Unknown
+from probes.model.kinds import Reason
 
 SECTIONS = (".nv_fatbin", ".nv_fatb")
 MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
@@ -35,27 +36,47 @@ class _Entry(NamedTuple):
     version: tuple[int, int]  # of the instruction set, for PTX
 
 
+def has_gpu_code(path: str) -> bool:
+    headers = read_headers(path)
+    return headers is not None and any(name in headers.sections for name in SECTIONS)
+
+
 def read_kernels(*paths: str) -> Fact[Kernels]:
     """The containers of all the files together. Absent if they are sound and hold no GPU code."""
+    if not paths:
+        return Unknown(Reason.BINARY_NOT_FOUND)
     containers: Counter[tuple[str, ...]] = Counter()
     for path in paths:
         try:
-            for entries in _containers(path):
-                containers[
-                    tuple(f"{kind}_{number}{suffix}" for kind, number, suffix in sorted({e[:3] for e in entries}))
-                ] += 1
+            containers.update(map(_targets, _containers(path)))
         except (OSError, _DamagedError):
-            return Unknown(f"{path} is damaged, or in a layout that is not known")
+            return Unknown(Reason.BINARY_DAMAGED.about(path))
     if not containers:
-        return Absent(paths) if paths else Unknown("its native library was not found")
-    return Seen(tuple(Bundle(targets, count) for targets, count in containers.most_common()), source=paths[0])
+        return Absent(paths)
+    return Seen(tuple(Bundle(targets=targets, count=count) for targets, count in containers.most_common()), paths[0])
+
+
+def _targets(entries: list[_Entry]) -> tuple[str, ...]:
+    distinct = {(entry.kind, entry.architecture, entry.suffix) for entry in entries}
+    return tuple(f"{kind}_{architecture}{suffix}" for kind, architecture, suffix in sorted(distinct))
 
 
 def compiling_cuda(path: str) -> str | None:
-    """The CUDA that made a library, from its PTX: version 6.3 came with CUDA 10.0, 7 with 11, 8 with 12, 9 with 13."""
+    """The CUDA that made a library, from its first PTX."""
     with contextlib.suppress(OSError, _DamagedError):
-        for major, minor in (e.version for entries in _containers(path) for e in entries if e.kind == "compute"):
-            return str(major + 4) if major >= 7 else f"10.{minor - 3}" if major == 6 and minor >= 3 else None
+        for entries in _containers(path):
+            for entry in entries:
+                if entry.kind == "compute":
+                    return _cuda_of_ptx(*entry.version)
+    return None
+
+
+def _cuda_of_ptx(major: int, minor: int) -> str | None:
+    """PTX 6.3 came with CUDA 10.0, 7 with 11, 8 with 12, and 9 with 13."""
+    if major >= 7:
+        return str(major + 4)
+    if major == 6 and minor >= 3:
+        return f"10.{minor - 3}"
     return None
 
 
@@ -99,8 +120,15 @@ def _entries(file: IO[bytes], at: int, end: int) -> Iterator[_Entry]:
         if header_size < ENTRY.size or at > end or architecture > 9999:
             raise _DamagedError
         if kind in KINDS:
-            suffix = "a" if flags & EXACT_FLAG else "f" if flags & FAMILY_FLAG else ""
-            yield _Entry(KINDS[kind], architecture, suffix, (major, minor))
+            yield _Entry(KINDS[kind], architecture, _suffix(flags), (major, minor))
+
+
+def _suffix(flags: int) -> str:
+    if flags & EXACT_FLAG:
+        return "a"
+    if flags & FAMILY_FLAG:
+        return "f"
+    return ""
 
 
 def _read(file: IO[bytes], layout: struct.Struct) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ MAX_DYNAMIC_ENTRIES = 4096
 MAX_STRING = 1 << 17  # TensorFlow's RUNPATH runs to tens of kilobytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Headers:
     machine: str
     sections: dict[str, tuple[int, int]] = field(default_factory=dict)  # name: offset and size in the file
@@ -36,7 +36,9 @@ def _read(path: str, *identity: int) -> Headers | None:
     try:
         with open(path, "rb") as file:
             magic = file.read(4)
-            return _elf(file) if magic == b"\x7fELF" else _pe(path) if magic[:2] == b"MZ" else None
+            if magic == b"\x7fELF":
+                return _elf(file)
+        return _pe(path) if magic.startswith(b"MZ") else None
     except Exception:  # both libraries raise assorted errors on damaged files
         return None
 
@@ -70,11 +72,11 @@ def _elf(file: IO[bytes]) -> Headers:
                 tags[tag.d_tag].append(string(table[dynamic.sh_link], tag.d_val))
     rpath, runpath = (tuple(dict.fromkeys(":".join(tags[n]).split(":"))) for n in ("DT_RPATH", "DT_RUNPATH"))
     return Headers(
-        f"{elf['e_machine']}/{elf.elfclass}",
-        sections,
-        tuple(tags["DT_NEEDED"]),
-        tuple(filter(None, rpath)),
-        tuple(filter(None, runpath)),
+        machine=f"{elf['e_machine']}/{elf.elfclass}",
+        sections=sections,
+        needed=tuple(tags["DT_NEEDED"]),
+        rpath=tuple(filter(None, rpath)),
+        runpath=tuple(filter(None, runpath)),
     )
 
 
@@ -92,4 +94,4 @@ def _pe(path: str) -> Headers:
             for section in image.sections
         }
         needed = tuple(entry.dll.decode("latin-1").lower() for entry in getattr(image, "DIRECTORY_ENTRY_IMPORT", ()))
-        return Headers(f"pe/{image.FILE_HEADER.Machine:x}", sections, needed)
+        return Headers(machine=f"pe/{image.FILE_HEADER.Machine:x}", sections=sections, needed=needed)

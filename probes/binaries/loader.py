@@ -8,17 +8,23 @@ from functools import cached_property
 
 from probes.access.host import Host
 from probes.binaries.headers import read_headers
+from probes.model.kinds import Place
 
 _TRIPLETS = {"x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Found:
     path: str
-    by: str
+    by: str  # RPATH, RUNPATH, a path variable or a Place
 
 
-@dataclass
+def _inside(folders: Sequence[str], name: str, by: str) -> Iterator[Found]:
+    for folder in folders:
+        yield Found(path=os.path.join(folder, name), by=by)
+
+
+@dataclass(kw_only=True)
 class Loader:
     host: Host
     program: str | None = None  # the patient's executable, whose RPATH every library inherits
@@ -43,33 +49,37 @@ class Loader:
         return [re.sub(r"\$(ORIGIN|\{ORIGIN\})", lambda _: origin, entry) for entry in entries]
 
     def _candidates(self, name: str, chain: Sequence[str], first: Sequence[str]) -> Iterator[Found]:
-        def inside(folders: Sequence[str], by: str) -> Iterator[Found]:
-            return (Found(os.path.join(folder, name), by) for folder in folders)
-
-        yield from inside(first, "the framework itself")
+        yield from _inside(first, name, Place.OWN_SEARCH)
         if self.host.os_name == "windows":
-            yield from inside([os.path.dirname(self.program)] if self.program else [], "Python's folder")
-            yield from inside(self.system_folders, "the system")
-            yield from inside(self.search_path or self.host.folders("PATH"), "PATH")
-            return
+            yield from self._windows_candidates(name)
+        else:
+            yield from self._linux_candidates(name, chain)
+
+    def _windows_candidates(self, name: str) -> Iterator[Found]:
+        if self.program:
+            yield from _inside([os.path.dirname(self.program)], name, Place.PYTHON_FOLDER)
+        yield from _inside(self.system_folders, name, Place.SYSTEM_FOLDERS)
+        yield from _inside(self.search_path or self.host.folders("PATH"), name, "PATH")
+
+    def _linux_candidates(self, name: str, chain: Sequence[str]) -> Iterator[Found]:
         asking = read_headers(chain[0]) if chain else None
         has_runpath = bool(asking and asking.runpath)
         if not has_runpath:  # a RUNPATH switches off every RPATH, also the executable's
-            for library in [*chain, *([self.program] if self.program else [])]:
+            for library in filter(None, (*chain, self.program)):
                 headers = read_headers(library)
                 if headers and not headers.runpath:
-                    yield from inside(self.own_folders(library), "RPATH")
-        yield from inside(self.host.folders("LD_LIBRARY_PATH"), "LD_LIBRARY_PATH")
+                    yield from _inside(self.own_folders(library), name, "RPATH")
+        yield from _inside(self.host.folders("LD_LIBRARY_PATH"), name, "LD_LIBRARY_PATH")
         if has_runpath:
-            yield from inside(self.own_folders(chain[0]), "RUNPATH")
-        yield from (Found(path, "the loader's cache") for path in self.cache.get(name, ()))
-        yield from inside(self.system_folders, "the system")
+            yield from _inside(self.own_folders(chain[0]), name, "RUNPATH")
+        for path in self.cache.get(name, ()):
+            yield Found(path=path, by=Place.LOADER_CACHE)
+        yield from _inside(self.system_folders, name, Place.SYSTEM_FOLDERS)
 
     @cached_property
     def system_folders(self) -> list[str]:
         if self.host.os_name == "windows":
-            windows = self.host.env.get("SYSTEMROOT", r"C:\Windows")
-            return [os.path.join(windows, "System32"), windows]
+            return [os.path.join(self.host.windows_folder, "System32"), self.host.windows_folder]
         triplet = _TRIPLETS.get(self.host.architecture, "")
         folders = (f"/lib/{triplet}", f"/usr/lib/{triplet}", "/lib64", "/usr/lib64", "/lib", "/usr/lib")
         return [self.host.path(folder) for folder in folders]

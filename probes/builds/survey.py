@@ -1,122 +1,131 @@
-"""Finds each installed framework, then reads its kernels, libraries and tools."""
+"""Finds each installed library of the catalogue, then reads its kernels, shared libraries and tools."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from probes.access.host import Host, files_in
+from probes.access.files import distinct_files, files_in
+from probes.access.host import Host
+from probes.binaries.cuda_names import component
 from probes.binaries.fatbin import read_kernels
 from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
-from probes.builds import jax, tensorflow, torch, xgboost
-from probes.builds.libraries import Resolver, component
-from probes.builds.site import Site, existing
+from probes.builds.resolver import Resolver
+from probes.catalog.libraries import entries, speaking_distribution
+from probes.catalog.native import Installation, NativeFiles, native_files
 from probes.environment.patient import Patient
-from probes.model.builds import Build, Compiler, Kernels, Library
+from probes.model.builds import Build, Compiler, Kernels, SharedLibrary
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, seen
+from probes.model.kinds import Place
 from probes.model.machine import Package, WindowsRuntime
 from probes.model.nvidia import Toolkit
 from probes.nvidia.userspace import is_stub
-from probes.stack import DISTRIBUTIONS, is_placeholder
-
-_LOCATORS = {"tensorflow": tensorflow.locate, "torch": torch.locate, "jax": jax.locate, "xgboost": xgboost.locate}
 
 
-def sites(patient: Patient, installed: dict[str, Package]) -> list[Site]:
-    python = seen(patient.fact)
+def installed_libraries(patient: Patient, installed: Mapping[str, Package], only: str | None) -> list[NativeFiles]:
     found = []
-    for framework, names in DISTRIBUTIONS.items():
-        name = next((n for n in names if n in installed and not is_placeholder(n, installed[n].version)), None)
-        if not (name and python):
-            continue
-        version, locate = installed[name].version, _LOCATORS.get(framework)
-        site = locate(patient.path, name, version, python.prefix or "") if locate else None
-        found.append(site or Site(Build(framework, name, version), ""))
+    for entry in entries():
+        distribution = speaking_distribution(entry, entry.distributions, installed)
+        if distribution and only in (None, entry.name):
+            installation = Installation(
+                entry=entry,
+                distribution=distribution,
+                version=installed[distribution].version,
+                import_path=patient.import_path,
+                prefix=patient.prefix,
+            )
+            found.append(native_files(installation))
     return found
 
 
 def loader_of(host: Host, patient: Patient) -> Loader:
     python = seen(patient.fact)
-    folders = [folder for folder in patient.environment.get("PATH", "").split(os.pathsep) if folder]
-    return Loader(host, os.path.realpath(python.executable) if python else None, folders)
+    folders = [folder for folder in patient.variables.get("PATH", "").split(os.pathsep) if folder]
+    return Loader(host=host, program=os.path.realpath(python.executable) if python else None, search_path=folders)
 
 
 def inspect(
-    host: Host, patient: Patient, found: Sequence[Site], installed: dict[str, Package], toolkits: Sequence[Toolkit]
+    host: Host,
+    patient: Patient,
+    natives: Sequence[NativeFiles],
+    installed: Mapping[str, Package],
+    toolkits: Sequence[Toolkit],
 ) -> tuple[Build, ...]:
-    python = seen(patient.fact)
-    prefix = (python and python.prefix) or ""
-    resolver = Resolver(loader_of(host, patient), patient.path, prefix, toolkits, installed)
+    resolver = Resolver(loader_of(host, patient), patient.import_path, patient.prefix, toolkits, installed)
 
-    def inspected(site: Site) -> Build:
-        libraries = resolver.libraries(site)
-        driver = resolver.find(site, "libcuda.so.1", site.linking_files)
+    def inspected(native: NativeFiles) -> Build:
+        if native.build.accelerator != "cuda":
+            return native.build
+        libraries = resolver.libraries(native)
+        driver = resolver.find(native, "libcuda.so.1", native.linking_files)
         return msgspec.structs.replace(
-            site.build,
-            kernels=read_kernels(*site.kernel_files),
+            native.build,
+            kernels=read_kernels(*native.kernel_files),
             cudnn_kernels=_cudnn_kernels(libraries),
             libraries=libraries,
             driver_stub=driver.path if driver and is_stub(driver.path) else None,
-            link_folder=_link_folder(resolver.loader, site),
-            compiler=None if site.xla_roots is None else _compiler(host, patient, site.xla_roots, toolkits),
+            link_folder=_link_folder(resolver.loader, native),
+            compiler=_compiler(host, patient, native.xla_roots, toolkits),
         )
 
-    return tuple(inspected(site) if site.build.accelerator == "cuda" else site.build for site in found)
+    return tuple(map(inspected, natives))
 
 
-def _cudnn_kernels(libraries: Sequence[Library]) -> Fact[Kernels]:
+def _cudnn_kernels(libraries: Sequence[SharedLibrary]) -> Fact[Kernels]:
     """Only the `ops` files count: others keep leftovers for cards that cuDNN has dropped."""
     copies = [library.loaded for library in libraries if library.loaded and component(library.soname) == "cudnn"]
     if not copies:
         return UNKNOWN
     real = os.path.realpath(copies[0].path)
     release = re.search(r"(\.so\.|64_)\d+", os.path.basename(real))
-    parts = existing(os.path.dirname(real), f"*cudnn_ops*{release[0]}*") if release else ()
+    parts = distinct_files(os.path.dirname(real), f"*cudnn_ops*{release[0]}*") if release else ()
     return read_kernels(*(parts or (real,)))
 
 
-def _link_folder(loader: Loader, site: Site) -> str | None:
+def _link_folder(loader: Loader, native: NativeFiles) -> str | None:
     """A folder of the environment that the framework searches, the package's own if possible."""
-    packages = os.path.dirname(site.folder).removesuffix(f"{os.sep}jax_plugins")
+    site_packages = native.site_packages or os.path.dirname(native.folder)
     if loader.host.os_name == "windows":
-        return packages
-    named = [os.path.normpath(folder) for file in site.linking_files[:1] for folder in loader.own_folders(file)]
-    inside = [folder for folder in named if folder.startswith(packages + os.sep) and "_solib" not in folder]
-    return min(inside, key=lambda folder: (folder != site.folder, not os.path.isdir(folder)), default=None)
+        return site_packages
+    if not native.linking_files:
+        return None
+    named = map(os.path.normpath, loader.own_folders(native.linking_files[0]))
+    inside = [folder for folder in named if folder.startswith(site_packages + os.sep) and "_solib" not in folder]
+    return min(inside, key=lambda folder: (folder != native.folder, not os.path.isdir(folder)), default=None)
 
 
-def _compiler(host: Host, patient: Patient, roots: Sequence[str], toolkits: Sequence[Toolkit]) -> Compiler:
-    given = re.findall(r"--xla_gpu_cuda_data_dir=(\S+)", patient.environment.get("XLA_FLAGS", ""))
-    searched = [
-        *given,
-        *(host.path(root) if root.startswith(("/usr/local/cuda", "/opt/cuda")) else root for root in roots),
-    ]
-
-    def first(pattern: str, places: Sequence[str]) -> str | None:
-        return next((path for place in places for path in files_in(place, pattern)), None)
-
-    ptxas = host.which("ptxas") or first("bin/ptxas", searched)
-    libdevice = first("nvvm/libdevice/libdevice*.bc", searched)
-    python = seen(patient.fact)
-    unsearched = [*([python.prefix] if python and python.prefix else []), *(kit.path for kit in toolkits if kit.path)]
-    return Compiler(
-        Seen(ptxas) if ptxas else Absent(("PATH", *searched)),
-        Seen(libdevice) if libdevice else Absent(tuple(searched)),
-        None if libdevice else next((root for root in unsearched if first("nvvm/libdevice/*.bc", [root])), None),
-    )
+def _compiler(
+    host: Host, patient: Patient, roots: Sequence[str] | None, toolkits: Sequence[Toolkit]
+) -> Compiler | None:
+    if roots is None:
+        return None
+    searched = re.findall(r"--xla_gpu_cuda_data_dir=(\S+)", patient.variables.get("XLA_FLAGS", ""))
+    for root in roots:
+        searched.append(host.path(root) if root.startswith(("/usr/local/cuda", "/opt/cuda")) else root)
+    ptxas = host.which("ptxas") or _first_file("bin/ptxas", searched)
+    ptxas_fact: Fact[str] = Seen(ptxas) if ptxas else Absent(("PATH", *searched))
+    if libdevice := _first_file("nvvm/libdevice/libdevice*.bc", searched):
+        return Compiler(ptxas=ptxas_fact, libdevice=Seen(libdevice))
+    unsearched = [patient.prefix, *(toolkit.path for toolkit in toolkits)]
+    elsewhere = next((root for root in unsearched if root and files_in(root, "nvvm/libdevice/*.bc")), None)
+    return Compiler(ptxas=ptxas_fact, libdevice=Absent(tuple(searched)), elsewhere=elsewhere)
 
 
-def windows_runtime(host: Host, patient: Patient, found: Sequence[Site]) -> Fact[WindowsRuntime]:
+def _first_file(pattern: str, folders: Sequence[str]) -> str | None:
+    return next((path for folder in folders for path in files_in(folder, pattern)), None)
+
+
+def windows_runtime(host: Host, patient: Patient, natives: Sequence[NativeFiles]) -> Fact[WindowsRuntime]:
     """The Visual C++ DLLs that the frameworks' own import tables name."""
     loader = loader_of(host, patient)
-    missing = {
-        name
-        for site in found
-        for file in site.linking_files
-        for name in linked_names(file)
-        if re.match(r"(msvcp|vcruntime|vcomp|concrt)\d", name)
-        and not loader.find(name, (file,), first=(os.path.dirname(file), *site.bundled))
-    }
-    return Seen(WindowsRuntime(tuple(sorted(missing))), "import tables")
+    missing = set()
+    for native in natives:
+        for file in native.linking_files:
+            own_folders = (os.path.dirname(file), *native.bundled)
+            for name in linked_names(file):
+                is_runtime = re.match(r"(msvcp|vcruntime|vcomp|concrt)\d", name)
+                if is_runtime and not loader.find(name, (file,), first=own_folders):
+                    missing.add(name)
+    return Seen(WindowsRuntime(missing=tuple(sorted(missing))), Place.IMPORT_TABLES)

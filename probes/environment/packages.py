@@ -1,136 +1,81 @@
-"""The ML stack of an environment, read from its metadata folders. Neither pip nor an import is needed."""
+"""The ML packages of an environment and what they require. Neither pip nor an import is needed."""
 
-import contextlib
-import os
 import re
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 
 import msgspec
-from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from probes.access.host import Host, listing, read_text
-from probes.environment.patient import Patient, describe, pythons_on_path
-from probes.errors import InputError
+from probes.access.files import listing
+from probes.catalog.libraries import entries, owner_of, unaliased
+from probes.environment.distributions import Distribution, distributions_on, package_of
+from probes.environment.ml_packages import is_ml_package
+from probes.environment.patient import Patient
 from probes.model.facts import Fact, Seen, Unknown, seen
-from probes.model.machine import OtherPython, Overlap, Package, Packages
-from probes.stack import DISTRIBUTIONS, in_stack
-from probes.versions import normal_name
+from probes.model.kinds import Place
+from probes.model.machine import Overlap, Package, Packages
+from probes.requirements import requirement_name
 
-_METADATA_FOLDER = re.compile(r"(.+?)(?:-([0-9][^-]*)(?:-py.*)?)?\.(?:dist|egg)-info")
-# Families whose members overwrite each other, and a file that every real member installs.
-_SHARED_FILES = (
-    (DISTRIBUTIONS["tensorflow"], r"tensorflow(_core)?/python/__init__\.py"),
-    (DISTRIBUTIONS["xgboost"], r"xgboost/core\.py"),
-    (
-        ("nvidia-cudnn-cu11", "nvidia-cudnn-cu12", "nvidia-cudnn-cu13"),
-        r"nvidia/cudnn/\w+/(lib)?cudnn(\.so\.|64_)\d+[.\w]*",
-    ),
-)
-
-
-def metadata_folders(path: Iterable[str]) -> dict[str, str]:
-    """Every distribution's metadata, by name. As in an import, the first on the path wins."""
-    found: dict[str, str] = {}
-    for folder in path:
-        for entry in listing(folder):
-            if match := _METADATA_FOLDER.fullmatch(entry):
-                found.setdefault(normal_name(match[1]), os.path.join(folder, entry))
-    return found
+_CUDNN_WHEELS = ("nvidia-cudnn-cu11", "nvidia-cudnn-cu12", "nvidia-cudnn-cu13")
+_CUDNN_FILE = r"nvidia/cudnn/\w+/(lib)?cudnn(\.so\.|64_)\d+[.\w]*"
 
 
 def packages(patient: Patient) -> Fact[Packages]:
     if isinstance(patient.fact, Unknown):
         return patient.fact
-    folders = metadata_folders(patient.path)
+    found = distributions_on(patient.import_path)
+    conda_names = _conda_names(patient)
     items: dict[str, Package] = {}
-    waiting = [name for name in folders if in_stack(name)]
+    waiting = [name for name in found if is_ml_package(name)]
     while waiting:
         name = waiting.pop()
-        if name in folders and name not in items and (package := _read(folders[name], patient.markers)):
-            items[name] = package
-            waiting += (requirement_name(requirement) for requirement in package.requires)
-    for name in (name for names in DISTRIBUTIONS.values() for name in names if name in items):
-        items[name] = msgspec.structs.replace(items[name], lost_file=_lost_file(folders[name]))
+        if name in found and name not in items and (package := package_of(found[name], patient.markers)):
+            lost_file = _lost_file(name, found[name])
+            items[name] = msgspec.structs.replace(package, conda_name=conda_names.get(name), lost_file=lost_file)
+            waiting += map(requirement_name, package.requires)
+    return Seen(Packages(items=dict(sorted(items.items())), overlaps=_overlaps(found)), Place.METADATA)
+
+
+def _conda_names(patient: Patient) -> dict[str, str]:
+    """conda's own name for each distribution that it calls something else."""
     python = seen(patient.fact)
-    for record in listing(f"{python.prefix}/conda-meta") if python and python.kind == "conda" else ():
+    if not python or python.kind != "conda":
+        return {}
+    names = {}
+    for record in listing(f"{python.prefix}/conda-meta"):
         conda_name = record.rsplit("-", 2)[0]
-        name = "torch" if conda_name == "pytorch" else normal_name(conda_name)
-        if name in items and name != conda_name:
-            items[name] = msgspec.structs.replace(items[name], conda_name=conda_name)
-    return Seen(Packages(dict(sorted(items.items())), overlaps=_overlaps(folders)), "installed metadata")
+        name = unaliased(canonicalize_name(conda_name))
+        if name != conda_name:
+            names[name] = conda_name
+    return names
 
 
-def _lost_file(folder: str) -> str | None:
+def _lost_file(name: str, distribution: Distribution) -> str | None:
     """Uninstalling one of two overlapping distributions takes the other's files too."""
-    site, record = os.path.dirname(folder), read_text(f"{folder}/RECORD") or ""
-    main = (f"{package}/__init__.py" for package in ("tensorflow", "torch", "jaxlib", "xgboost", "plaidml"))
-    return next((file for file in main if not os.path.exists(f"{site}/{file}") and f"\n{file}," in f"\n{record}"), None)
-
-
-def requirement_name(requirement: str) -> str:
-    return normal_name(re.split(r"[^\w.-]", requirement, maxsplit=1)[0])
-
-
-def _read(folder: str, markers: dict[str, str]) -> Package | None:
-    places = (f"{folder}/METADATA", f"{folder}/PKG-INFO", folder)
-    headers = next(filter(None, (read_text(place, 1 << 18) for place in places)), "").partition("\n\n")[0]
-    stated = re.search(r"^Version: *(\S+)", headers, re.MULTILINE)
-    if not stated:  # what an interrupted uninstall leaves
+    entry = owner_of(name)
+    if not entry:
         return None
-    lines = re.findall(r"^Requires-Dist: *(.+)", headers, re.MULTILINE) or _egg_requirements(folder)
-    requires, optional = [], []
-    for line in lines:
-        if re.search(r"\bextra\s*==", line) and not line.startswith("nvidia"):
-            continue  # most lines; parsing them would double the probe's time
-        with contextlib.suppress(ValueError, KeyError):
-            parsed = Requirement(line)
-            text = f"{normal_name(parsed.name)}{parsed.specifier}"
-            if not parsed.marker or parsed.marker.evaluate({**markers, "extra": ""}):
-                requires.append(text)
-            elif "extra" in line:
-                optional.append(text)
-    installer = (read_text(f"{folder}/INSTALLER") or "").strip() or None
-    return Package(stated[1], installer, tuple(requires), tuple(optional), _foreign_tag(folder, markers))
+    main_file = f"{entry.package}/__init__.py"
+    if distribution.locate_file(main_file).exists():
+        return None
+    return distribution.recorded_file(re.escape(main_file))
 
 
-def _egg_requirements(folder: str) -> list[str]:
-    return (read_text(f"{folder}/requires.txt") or "").partition("[")[0].split()
-
-
-def _foreign_tag(folder: str, markers: dict[str, str]) -> str | None:
-    """The wheel's Python tag, if its compiled code is for another Python."""
-    tags = re.findall(r"^Tag: (\w+)-(\w+)-", read_text(f"{folder}/WHEEL") or "", re.MULTILINE)
-    ours = "cp" + markers["python_version"].replace(".", "")
-    return tags[0][0] if tags and all(abi.startswith("cp") and python != ours for python, abi in tags) else None
-
-
-def _overlaps(folders: dict[str, str]) -> tuple[Overlap, ...]:
+def _overlaps(found: Mapping[str, Distribution]) -> tuple[Overlap, ...]:
     overlaps = []
-    for family, shared in _SHARED_FILES:
-        members = [name for name in family if name in folders]
-        owners: dict[str, list[str]] = {}
-        for name in members if len(members) > 1 else ():
-            if match := re.search(f"^({shared}),", read_text(f"{folders[name]}/RECORD") or "", re.MULTILINE):
-                owners.setdefault(os.path.join(os.path.dirname(folders[name]), match[1]), []).append(name)
-        overlaps += [Overlap(tuple(names), path) for path, names in owners.items() if len(names) > 1]
-    return tuple(overlaps)
+    for entry in entries():
+        if entry.files.shared:
+            overlaps += _sharing(entry.distributions, entry.files.shared, found)
+    return (*overlaps, *_sharing(_CUDNN_WHEELS, _CUDNN_FILE, found))
 
 
-def frameworks_in(names: Iterable[str]) -> tuple[str, ...]:
-    present = set(names)
-    return tuple(framework for framework, distributions in DISTRIBUTIONS.items() if present.intersection(distributions))
-
-
-def other_pythons(host: Host, patient: Patient) -> tuple[OtherPython, ...]:
-    """Pythons on PATH that have a framework: the classic "but I installed it"."""
-
-    def look(command: str) -> tuple[tuple[str, ...], OtherPython]:
-        path: Sequence[str] = ()
-        with contextlib.suppress(InputError):
-            path = describe(host, command, "PATH").path
-        return tuple(path), OtherPython(command, frameworks_in(metadata_folders(path)))
-
-    with ThreadPoolExecutor(4) as pool:
-        found = dict(reversed(list(pool.map(look, [c for c in pythons_on_path(host) if c != patient.command][:8]))))
-    return tuple(other for path, other in found.items() if other.frameworks and path != patient.path)
+def _sharing(family: Sequence[str], shared: str, found: Mapping[str, Distribution]) -> list[Overlap]:
+    """Members of a family that installed the same copy of a file which every real member has."""
+    members = [name for name in family if name in found]
+    if len(members) < 2:
+        return []
+    owners: dict[str, list[str]] = {}
+    for name in members:
+        if file := found[name].recorded_file(shared):
+            owners.setdefault(str(found[name].locate_file(file)), []).append(name)
+    return [Overlap(names=tuple(names), path=path) for path, names in owners.items() if len(names) > 1]

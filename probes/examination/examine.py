@@ -2,65 +2,43 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, ParamSpec, TypeVar
 
 import msgspec
 
 from probes.access.host import Host
 from probes.builds import survey
-from probes.environment import packages, patient
-from probes.errors import InputError
-from probes.examination.jobs import jobs
-from probes.examination.validation import Job, Workload, validate
-from probes.goals import goals
+from probes.catalog.libraries import entry_of
+from probes.catalog.native import NativeFiles
+from probes.environment.other_pythons import other_pythons
+from probes.environment.packages import packages
+from probes.environment.patient import Patient, patient_from
+from probes.examination.head_start import HeadStart
+from probes.examination.request import Request
+from probes.examination.symptoms import symptoms_in
 from probes.machine import cpu, pci, system
+from probes.model import quotes
 from probes.model.facts import Absent, Fact, Seen, Unknown, seen
-from probes.model.runs import Run, Symptom
-from probes.model.snapshot import Depth, Goal, Snapshot
+from probes.model.kinds import Reason
+from probes.model.platforms import PLAIDML
+from probes.model.snapshot import Snapshot
 from probes.nvidia import cards, kernel, toolkits
-from probes.nvidia.userspace import DriverAnswers, ask_driver
+from probes.nvidia.userspace import DriverAnswers, driver_answers
 from probes.platforms import metal, opencl, plaidml, rocm, tpu
-from probes.stack import LABELS
+from probes.wording import _
 
 T = TypeVar("T")
 P = ParamSpec("P")
-MATRICES_AT_ONCE = 6  # two factors, their host copies, the product and its copy
+Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Request:
-    python: str | None = None
-    expect: Goal | None = None
-    depth: Depth = "full"
-    connect: bool = False
-    area: str | None = None  # probe it even if nothing points to it
-    framework: str | None = None  # leave the others out
-    workload: Workload = field(default_factory=Workload)
-
-    @classmethod
-    def of(
-        cls, python: str | None, expect: Goal | None, *, quick: bool = False, deep: bool = False, **rest: Any
-    ) -> "Request":
-        if quick and deep:
-            raise InputError(
-                "--quick and --deep exclude each other: one imports no framework, the other trains a model."
-            )
-        return cls(
-            python,
-            expect,
-            "quick" if quick else "deep" if deep else "full",
-            **{"workload": Workload(deep=deep), **rest},
-        )
-
-
-def examine(host: Host, request: Request, progress: Callable[[str], None] = lambda stage: None) -> Snapshot:
-    """Ctrl-C ends the children and gives what was learnt so far."""
+def examine(host: Host, request: Request, started: HeadStart, progress: Progress) -> Snapshot:
+    """Ctrl-C ends the children and gives what was learnt so far. The caller closes `host.children`."""
     with ThreadPoolExecutor(8) as pool:
         try:
             # In a thread, so that an interrupt lands in the wait and never inside a probe.
-            result = pool.submit(_Examination(host, request, pool, progress).run)
+            result = pool.submit(_Examination(host, request, pool, progress).run, started)
             while not result.done():
                 try:
                     wait([result], 0.2)  # Windows delivers no interrupt to an endless wait
@@ -68,7 +46,7 @@ def examine(host: Host, request: Request, progress: Callable[[str], None] = lamb
                     host.children.cancel()
             return msgspec.structs.replace(result.result(), interrupted=host.children.cancelled)
         finally:
-            host.children.close()
+            host.children.cancel()  # or the pool would wait for them
 
 
 def guarded(probe: Callable[P, Fact[T]], *arguments: P.args, **options: P.kwargs) -> Fact[T]:
@@ -76,56 +54,61 @@ def guarded(probe: Callable[P, Fact[T]], *arguments: P.args, **options: P.kwargs
     try:
         return probe(*arguments, **options)
     except Exception as error:
-        return Unknown(f"the probe failed: {type(error).__name__}: {error}")
+        return Unknown(Reason.PROBE_FAILED.about(f"{type(error).__name__}: {error}"))
 
 
 class _Examination:
-    def __init__(self, host: Host, request: Request, pool: ThreadPoolExecutor, progress: Callable[[str], None]) -> None:
-        self.host, self.request, self.pool, self.progress = host, request, pool, progress
+    def __init__(self, host: Host, request: Request, pool: ThreadPoolExecutor, progress: Progress) -> None:
+        self.host = host
+        self.request = request
+        self.pool = pool
+        self.progress = progress
         self.snapshot = Snapshot(depth=request.depth, expect=request.expect, variables=system.variables(host))
 
     def learn(self, **facts: Any) -> None:
         self.snapshot = msgspec.structs.replace(self.snapshot, **facts)
 
-    def run(self) -> Snapshot:
-        host, request = self.host, self.request
-        self.progress("Looking at the machine")
-        command, chosen_by = patient.choose(host, request.python)
-        asking = self.pool.submit(ask_driver, host) if host.os_name != "macos" else None
-        describing = self.pool.submit(patient.describe, host, command, chosen_by)
-        self.learn(
-            system=guarded(system.system, host, os.path.dirname(command)),
-            cpu=guarded(cpu.cpu, host),
-            pci=guarded(pci.pci_devices, host),
-            toolkits=toolkits.toolkits(host),
-        )
-        subject = describing.result()
-        self.learn(python=subject.fact, packages=guarded(packages.packages, subject))
-        sites = [
-            s for s in survey.sites(subject, self.snapshot.installed) if request.framework in (None, s.build.framework)
-        ]
-        self.learn(builds=tuple(site.build for site in sites))
-        others = None if sites else self.pool.submit(packages.other_pythons, host, subject)
+    def run(self, started: HeadStart) -> Snapshot:
+        host = self.host
+        is_quick = self.request.depth == "quick"
+        self.progress(_("Looking at the machine"))
+        asking = self.pool.submit(driver_answers, host, started.asking_driver)
+        self.look_at_machine(os.path.dirname(started.command))
+        patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
+        natives = self.look_at_environment(patient)
+        searching = None if natives else self.pool.submit(other_pythons, host, patient)
+        if is_quick:
+            self.inspect_builds(patient, natives)  # while the driver is being asked
 
-        def inspect() -> None:
-            self.learn(builds=survey.inspect(host, subject, sites, self.snapshot.installed, self.snapshot.toolkits))
-
-        if request.depth == "quick":  # while the driver is being asked
-            inspect()
-        answers = asking.result() if asking else DriverAnswers()
-        self.nvidia(answers)
-        self.platforms(subject, answers.wedged)
+        answers = asking.result()
+        self.look_at_nvidia(answers)
+        self.look_at_platforms(patient, answers.wedged)
         if host.os_name == "windows":
-            self.learn(windows=guarded(survey.windows_runtime, host, subject, sites))
-        if request.depth != "quick":
-            self.refuse_what_cannot_fit()
-            validating = self.pool.submit(self.validate, self.planned_jobs(subject, answers.wedged))
-            inspect()  # while the framework is being imported
-            self.record(validating)
-        self.learn(other_pythons=others.result() if others else ())
+            self.learn(windows=guarded(survey.windows_runtime, host, patient, natives))
+        if not is_quick:
+            self.validate_and_inspect(patient, natives, answers.wedged)
+        if searching:
+            self.learn(other_pythons=searching.result())
         return self.snapshot
 
-    def nvidia(self, answers: DriverAnswers) -> None:
+    def look_at_machine(self, install_folder: str) -> None:
+        self.learn(
+            system=guarded(system.system, self.host, install_folder),
+            cpu=guarded(cpu.cpu, self.host),
+            pci=guarded(pci.pci_devices, self.host),
+            toolkits=toolkits.toolkits(self.host),
+        )
+
+    def look_at_environment(self, patient: Patient) -> list[NativeFiles]:
+        self.learn(python=patient.fact, packages=guarded(packages, patient))
+        natives = survey.installed_libraries(patient, self.snapshot.installed, only=self.request.framework)
+        self.learn(builds=tuple(native.build for native in natives))
+        return natives
+
+    def inspect_builds(self, patient: Patient, natives: list[NativeFiles]) -> None:
+        self.learn(builds=survey.inspect(self.host, patient, natives, self.snapshot.installed, self.snapshot.toolkits))
+
+    def look_at_nvidia(self, answers: DriverAnswers) -> None:
         host = self.host
         self.learn(driver=answers.driver, nvml=answers.nvml, cuinit=answers.cuinit)
         self.learn(cards=guarded(cards.cards, self.snapshot.pci, answers, host.env))
@@ -139,86 +122,45 @@ class _Examination:
         # The log reaches back to the last boot, so it explains only a driver that fails now.
         if not any(card.answers for card in answers.cards) or any(card.lost for card in answers.cards):
             self.learn(module_files=guarded(kernel.module_files, host), secure_boot=guarded(kernel.secure_boot, host))
-            self.learn(symptoms=_symptoms("\n".join(lines), "kernel log"))
+            self.learn(symptoms=symptoms_in("\n".join(lines), quotes.KERNEL_LOG))
 
-    def platforms(self, subject: patient.Patient, wedged: bool) -> None:
-        host, request, builds = self.host, self.request, self.snapshot.builds
-        full = request.depth != "quick"
+    def is_asked_for(self, area: str) -> bool:
+        return area in (self.request.area, self.request.expect)
 
-        def asked(area: str) -> bool:
-            return area in (request.area, request.expect)
-
-        self.learn(tpu=guarded(tpu.tpu, host, subject, self.snapshot.pci, connect=request.connect))
+    def look_at_platforms(self, patient: Patient, wedged: bool) -> None:
+        host = self.host
+        self.learn(tpu=guarded(tpu.tpu, host, patient, self.snapshot.pci, connect=self.request.connect))
         if host.os_name == "macos":
             self.learn(mac_gpus=guarded(metal.mac_gpus, host))
-        if host.os_name == "linux" and (
-            asked("rocm") or host.exists("/dev/kfd") or any(b.accelerator == "rocm" for b in builds)
-        ):
+        has_rocm_build = any(build.accelerator == "rocm" for build in self.snapshot.builds)
+        if host.os_name == "linux" and (self.is_asked_for("rocm") or host.exists("/dev/kfd") or has_rocm_build):
             self.learn(rocm=guarded(rocm.rocm, host))
-        has_plaidml = self.snapshot.build("plaidml") is not None
-        # NVIDIA's OpenCL library is the same driver: after one hang it is asked nothing more.
-        if has_plaidml:
-            self.learn(
-                plaidml=guarded(plaidml.plaidml, host, subject, list_devices=(full or asked("opencl")) and not wedged)
-            )
-        if (asked("opencl") or has_plaidml or (full and not builds and request.expect is None)) and not wedged:
-            self.progress("Listing OpenCL devices")
-            self.learn(opencl=guarded(opencl.opencl, host))
-            found = seen(self.snapshot.opencl)
-            if request.area == "opencl" and not request.expect and found and isinstance(found.icds, Seen):
-                self.learn(expect="opencl")
+        self.look_at_opencl(patient, wedged)
 
-    def refuse_what_cannot_fit(self) -> None:
-        size, machine = max(self.request.workload.sizes), seen(self.snapshot.system)
-        if size <= max(Workload().sizes):
+    def look_at_opencl(self, patient: Patient, wedged: bool) -> None:
+        """NVIDIA's OpenCL library is the same driver: after one hang it is asked nothing more."""
+        request = self.request
+        builds = self.snapshot.builds
+        is_full = request.depth != "quick"
+        if self.snapshot.build(PLAIDML):
+            may_list = (is_full or self.is_asked_for("opencl")) and not wedged
+            self.learn(plaidml=guarded(plaidml.plaidml, self.host, patient, list_devices=may_list))
+        is_used = any(entry_of(build.framework).runs_on == "opencl" for build in builds)
+        is_only_proof = is_full and not builds and request.expect is None
+        if wedged or not (self.is_asked_for("opencl") or is_used or is_only_proof):
             return
-        matrix_mib = 4 * size**2 / 2**20
-        rooms = [("memory", MATRICES_AT_ONCE, machine.available_mib if machine else None)]
-        if "cuda" in goals(self.snapshot):
-            visible = (card for card in seen(self.snapshot.cards) or () if card.visible and card.memory_mib)
-            rooms += [
-                (f"the {card.name}'s memory", 3, (card.memory_mib or 0) - (card.used_mib or 0)) for card in visible
-            ]
-        for place, matrices, free_mib in rooms:
-            if free_mib is not None and matrices * matrix_mib > free_mib:
-                raise InputError(
-                    f"--size {size} needs {matrices * matrix_mib / 1024:,.1f} GiB of {place}, "
-                    f"and {free_mib / 1024:.1f} GiB "
-                    f"is free. The largest that fits is {int((free_mib * 2**20 / 4 / matrices) ** 0.5)}."
-                )
+        self.progress(_("Listing OpenCL devices"))
+        self.learn(opencl=guarded(opencl.opencl, self.host))
+        found = seen(self.snapshot.opencl)
+        if request.area == "opencl" and not request.expect and found and isinstance(found.icds, Seen):
+            self.learn(expect="opencl")
 
-    def planned_jobs(self, subject: patient.Patient, wedged: bool) -> list[Job | Run]:
-        if isinstance(subject.fact, Unknown):
-            return []
-        return jobs(self.snapshot, subject.command, wedged=wedged, connect=self.request.connect)
+    def validate_and_inspect(self, patient: Patient, natives: list[NativeFiles], wedged: bool) -> None:
+        from probes.examination import jobs, room, validation  # a quick check does without them
 
-    def validate(self, planned: list[Job | Run]) -> tuple[list[Run], list[Symptom]]:
-        """One at a time: side by side they would compete for the device, and spoil the timing."""
-        runs: list[Run] = []
-        symptoms: list[Symptom] = []
-        for job in planned:
-            if isinstance(job, Run):
-                runs.append(job)
-                continue
-            label = LABELS[job.framework]
-            self.progress(f"Multiplying with {label}")
-            done, output = validate(self.host, job, self.request.workload)
-            runs += done
-            failed = any(run.status == "failed" for run in done)
-            for symptom in _symptoms(output, f"{label}'s output"):
-                if failed or symptom.finding.startswith("note."):
-                    owner = job.framework if self.snapshot.build(job.framework) else None
-                    symptoms.append(msgspec.structs.replace(symptom, framework=owner))
-        return runs, symptoms
-
-    def record(self, validating: "Future[tuple[list[Run], list[Symptom]]]") -> None:
+        room.refuse_what_cannot_fit(self.snapshot, max(self.request.sizes))
+        planned = jobs.jobs(self.snapshot, patient, wedged=wedged, connect=self.request.connect)
+        validating = self.pool.submit(validation.validate, self.host, planned, self.request, self.progress)
+        self.inspect_builds(patient, natives)  # while the framework is being imported
         runs, symptoms = validating.result()
         self.learn(runs=tuple(runs), symptoms=(*self.snapshot.symptoms, *symptoms))
-
-
-def _symptoms(output: str, source: str) -> tuple[Symptom, ...]:
-    if not output.strip():
-        return ()
-    from probes.text.scan import scan  # loads the signatures, which a quick check seldom needs
-
-    return tuple(msgspec.structs.replace(symptom, source=source) for symptom in scan([output]).symptoms)

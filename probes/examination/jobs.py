@@ -1,69 +1,114 @@
-"""Which framework is validated on which devices, and what is skipped and why."""
+"""Which library is validated on which devices, and what is skipped and why."""
 
-from probes.examination.validation import Job
+from dataclasses import dataclass, field
+
+from probes.catalog import entry as tables
+from probes.catalog.entry import Entry, Workload
+from probes.catalog.libraries import entry_of
+from probes.environment.patient import Patient
 from probes.goals import goals
 from probes.model.builds import Build
-from probes.model.facts import Seen, seen
+from probes.model.facts import Seen, Unknown, seen
+from probes.model.kinds import Reason
+from probes.model.platforms import Tpu
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 
 
-def jobs(snapshot: Snapshot, python: str, *, wedged: bool, connect: bool) -> list[Job | Run]:
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    entry: Entry
+    kinds: tuple[str, ...] = ("cpu",)  # the CPU first, so that a GPU's crash does not lose its result
+    required: tuple[str, ...] = ()  # kinds whose absence is a failure
+    python: str | None = None  # None for the doctor's own NumPy and OpenCL
+    platform: str | None = None  # the back end to start beside the CPU's, for libraries that must be told
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -> list[Job | Run]:
+    """A Run stands for work that is skipped."""
+    if isinstance(patient.fact, Unknown):
+        return []
     planned: list[Job | Run] = []
     for build in snapshot.builds:
+        entry = entry_of(build.framework)
         # Such a build starts the driver even with the card hidden, and would hang as the probe did.
-        if wedged and (build.accelerator == "cuda" or build.framework == "plaidml"):
-            planned.append(Run(build.framework, "gpu", "skipped", detail="the driver does not answer"))
+        if wedged and (build.accelerator == "cuda" or entry.runs_on == "opencl"):
+            planned.append(Run(entry.name, "gpu", "skipped", detail=Reason.DRIVER_SILENT))
         else:
-            planned += _framework_jobs(snapshot, build, python, connect)
+            planned += _library_jobs(snapshot, build, patient.command, connect)
+    return planned + _built_in_jobs(snapshot)
+
+
+def _built_in(name: str) -> Entry:
+    return Entry(name=name, label=entry_of(name).label, module=name, distributions=(), workload=Workload(module=name))
+
+
+def _built_in_jobs(snapshot: Snapshot) -> list[Job]:
+    planned = []
     if not snapshot.builds and snapshot.expect != "opencl":
-        planned.append(Job("numpy", ("cpu",)))
+        planned.append(Job(entry=_built_in("numpy")))
     opencl = seen(snapshot.opencl)
-    if opencl and opencl.devices and snapshot.expect != "cpu":
-        # Unless OpenCL is the subject, its CPU devices prove nothing that NumPy does not.
-        is_subject = "opencl" in goals(snapshot)
-        if is_subject or any(device.kind != "cpu" for device in opencl.devices):
-            planned.append(Job("opencl", ("cpu", "gpu") if is_subject else ("gpu",)))
+    if not (opencl and opencl.devices) or snapshot.expect == "cpu":
+        return planned
+    if "opencl" in goals(snapshot):
+        planned.append(Job(entry=_built_in("opencl"), kinds=("cpu", "gpu")))
+    elif any(device.kind != "cpu" for device in opencl.devices):  # its CPU devices prove nothing that NumPy does not
+        planned.append(Job(entry=_built_in("opencl"), kinds=("gpu",)))
     return planned
 
 
-def _framework_jobs(snapshot: Snapshot, build: Build, python: str, connect: bool) -> list[Job | Run]:
-    wanted, name = goals(snapshot), build.framework
-    if name == "plaidml":  # its settings choose the device
-        return [Job(name, ("cpu", "gpu"), python=python)]
-    on_metal = "metal" in wanted and (
-        name == "torch" or (name == "tensorflow" and "tensorflow-metal" in snapshot.installed)
-    )
-    if build.accelerator in wanted or on_metal:
-        return [Job(name, ("cpu", "gpu"), ("gpu",), python, build.accelerator)]
-    if build.accelerator is None and {"cuda", "rocm"} & set(wanted):
-        return [Job(name, ("cpu", "gpu"), (), python)]
-    if "tpu" not in wanted or name == "xgboost":
-        return [Job(name, ("cpu",), python=python)]
-    target, obstacle = _tpu_target(snapshot, name, connect)
-    if target:
-        return [Job(name, ("cpu", "tpu"), ("tpu",), python, "tpu", {"tpu": target} if name == "tensorflow" else {})]
-    skipped = Run(name, "tpu", "skipped", detail=obstacle)
-    # TensorFlow has no dependable switch against loading libtpu, which takes the chip at import.
-    tpu = seen(snapshot.tpu)
-    if name == "tensorflow" and tpu and tpu.chips and isinstance(tpu.libtpu, Seen):
+def _library_jobs(snapshot: Snapshot, build: Build, python: str, connect: bool) -> list[Job | Run]:
+    entry = entry_of(build.framework)
+    wanted = goals(snapshot)
+    if not entry.workload:
+        return [Job(entry=entry, python=python)]
+    if entry.runs_on == "opencl":  # its settings choose the device
+        return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
+    if build.accelerator in wanted or ("metal" in wanted and _can_use_metal(entry, snapshot)):
+        return [Job(entry=entry, kinds=("cpu", "gpu"), required=("gpu",), python=python, platform=build.accelerator)]
+    if build.accelerator is None and ("cuda" in wanted or "rocm" in wanted):
+        return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
+    if "tpu" in wanted and entry.tpu:
+        return _tpu_jobs(entry, entry.tpu, seen(snapshot.tpu) or Tpu(), python, connect)
+    return [Job(entry=entry, python=python)]
+
+
+def _can_use_metal(entry: Entry, snapshot: Snapshot) -> bool:
+    if not entry.metal:
+        return False
+    return entry.metal.plugin is None or entry.metal.plugin in snapshot.installed
+
+
+def _tpu_jobs(entry: Entry, use: tables.Tpu, tpu: Tpu, python: str, connect: bool) -> list[Job | Run]:
+    obstacle = _tpu_obstacle(use, tpu, connect)
+    if not obstacle:
+        options = {"tpu": _tpu_address(tpu)} if use.takes_address else {}
+        kinds = ("cpu", "tpu")
+        return [Job(entry=entry, kinds=kinds, required=("tpu",), python=python, platform="tpu", options=options)]
+    skipped = Run(entry.name, "tpu", "skipped", detail=obstacle)
+    if use.takes_chip_at_import and tpu.chips and isinstance(tpu.libtpu, Seen):
         return [skipped]
-    return [Job(name, ("cpu",), python=python), skipped]
+    return [Job(entry=entry, python=python), skipped]
 
 
-def _tpu_target(snapshot: Snapshot, framework: str, connect: bool) -> tuple[str | None, str | None]:
-    """Only grpc:// and local: any other name sends the framework to the metadata server."""
-    tpu = seen(snapshot.tpu)
+def _tpu_obstacle(use: tables.Tpu, tpu: Tpu, connect: bool) -> str | None:
     if not connect:
-        return None, "needs --connect"
-    if framework == "torch":
-        return None, "importing torch_xla would contact the cloud's metadata server"
-    if tpu and tpu.chips:
-        if isinstance(tpu.holder, Seen) or tpu.lock_refused:
-            return None, "the TPU is busy"
-        return ("local", None) if isinstance(tpu.libtpu, Seen) else (None, "no libtpu")
-    address = next((address for address in tpu.addresses if address.reachable), None) if tpu else None
-    if not address or framework != "tensorflow":
-        return None, "no TPU that it can reach"
+        return Reason.NEEDS_CONNECT
+    if use.asks_metadata:
+        return Reason.ASKS_METADATA.about(use.asks_metadata)
+    if not tpu.chips:
+        can_reach = use.takes_address and any(address.reachable for address in tpu.addresses)
+        return None if can_reach else Reason.NO_TPU_IN_REACH
+    if isinstance(tpu.holder, Seen) or tpu.lock_refused:
+        return Reason.TPU_BUSY
+    return None if isinstance(tpu.libtpu, Seen) else Reason.NO_LIBTPU
+
+
+def _tpu_address(tpu: Tpu) -> str:
+    """Only grpc:// and local: any other name sends the framework to the metadata server."""
+    if tpu.chips:
+        return "local"
+    address = next(address for address in tpu.addresses if address.reachable)
     host = f"[{address.host}]" if ":" in (address.host or "") else address.host
-    return f"grpc://{host}:{address.port}", None
+    return f"grpc://{host}:{address.port}"

@@ -1,136 +1,106 @@
-"""Runs each framework's validation in a child, and turns what it announced into runs."""
+"""Runs each job in a child, and keeps its runs and the known messages that it printed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import msgspec
 
-from probes.access.dispatch import Event, Transcript, dispatch
+from probes.access.dispatch import Transcript, dispatch
 from probes.access.host import FRAMEWORK_SECONDS, Host
-from probes.model.runs import Failure, Run
+from probes.catalog.libraries import entries
+from probes.examination.jobs import Job
+from probes.examination.request import Request
+from probes.examination.runs import runs_in, with_speedups
+from probes.examination.symptoms import symptoms_in
+from probes.model import quotes
+from probes.model.runs import Run, Symptom
+from probes.wording import _
 
-# TF32 keeps 10 bits of each factor and a TPU's bfloat16 keeps 7; a wrong kernel is off by far more.
-TOLERANCE, TPU_TOLERANCE = 3e-3, 2e-2
-_HARMLESS = {
-    "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # leave a running job its memory
-    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    "TPU_SKIP_MDS_QUERY": "1",
-    "NO_GCE_CHECK": "true",
-    "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",  # torch would import torch_xla, which asks the metadata server
-    "PYTHONIOENCODING": "utf-8",
-}
+_NO_METADATA_SERVER = {"TPU_SKIP_MDS_QUERY": "1", "NO_GCE_CHECK": "true"}
 _NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
 
 
-@dataclass(frozen=True)
-class Workload:
-    sizes: tuple[int, ...] = (256,)
-    timing_seconds: float = 0.0  # how long to repeat the warm call
-    deep: bool = False
+def validate(
+    host: Host, planned: Sequence[Job | Run], request: Request, progress: Callable[[str], None]
+) -> tuple[list[Run], list[Symptom]]:
+    """One at a time: side by side they would compete for the device, and spoil the timing."""
+    runs: list[Run] = []
+    symptoms: list[Symptom] = []
+    for job in planned:
+        if isinstance(job, Run):
+            runs.append(job)
+            continue
+        progress(_("Multiplying with {library}", library=job.entry.label))
+        transcript = _run(host, job, job.kinds, request)
+        done = _with_blame_placed(host, job, request, runs_in(job, transcript))
+        runs += with_speedups(done)
+        symptoms += _symptoms(job, done, transcript.ended.output)
+    return runs, symptoms
 
 
-@dataclass(frozen=True)
-class Job:
-    framework: str
-    kinds: tuple[str, ...]  # the CPU first, so that a GPU's crash does not lose its result
-    required: tuple[str, ...] = ()  # kinds whose absence is a failure
-    python: str | None = None  # None for the doctor's own NumPy and OpenCL
-    jax_platform: str | None = None
-    options: dict[str, str] = field(default_factory=dict)
-
-
-def validate(host: Host, job: Job, workload: Workload) -> tuple[list[Run], str]:
-    """The runs, and all that the framework printed."""
-    transcript = _dispatch(host, job, job.kinds, workload)
-    runs = _runs(job, transcript)
+def _with_blame_placed(host: Host, job: Job, request: Request, runs: list[Run]) -> list[Run]:
+    """Some frameworks start every device at their first operation, so a sick GPU fails the CPU too."""
     cpu_failed = any(
         run.on_cpu and run.task in ("matmul", "fit") and run.failure in ("raised", "crashed", "timeout") for run in runs
     )
-    if cpu_failed and job.required:
-        # TensorFlow and JAX start every device at their first operation, so a sick GPU fails the CPU too.
-        again = _runs(job, _dispatch(host, job, ("cpu",), workload))
-        if any(run.status == "passed" for run in again):
-            blamed = [run for run in runs if not run.on_cpu] or [
-                msgspec.structs.replace(runs[0], device=job.required[0], device_name=None)
-            ]
-            runs = again + blamed
-    return _with_speedups(runs), transcript.ended.output
+    if not (cpu_failed and job.required):
+        return runs
+    on_cpu_alone = runs_in(job, _run(host, job, ("cpu",), request))
+    if not any(run.status == "passed" for run in on_cpu_alone):
+        return runs
+    on_accelerator = [run for run in runs if not run.on_cpu]
+    if not on_accelerator:
+        on_accelerator = [msgspec.structs.replace(runs[0], device=job.required[0], device_name=None)]
+    return on_cpu_alone + on_accelerator
 
 
-def _dispatch(host: Host, job: Job, kinds: Sequence[str], workload: Workload) -> Transcript:
-    accelerated = tuple(kinds) != ("cpu",)
-    env = {
-        **_HARMLESS,
-        **({} if "gpu" in kinds or job.framework == "plaidml" else _NO_GPU),
-        **({} if "tpu" in kinds else {"TPU_LOAD_LIBRARY": "0"}),
-        "JAX_PLATFORMS": f"{job.jax_platform},cpu" if accelerated and job.jax_platform else "cpu",
-    }
-    return dispatch(
+def _run(host: Host, job: Job, kinds: Sequence[str], request: Request) -> Transcript:
+    workload = job.entry.workload
+    env = _variables(job, kinds)
+    if not workload:
+        errand = dispatch(
+            host, "try_import", python=job.python, env=env, seconds=FRAMEWORK_SECONDS, module=job.entry.module
+        )
+        return errand.transcript()
+    errand = dispatch(
         host,
         "validate",
         python=job.python,
         env=env,
         seconds=FRAMEWORK_SECONDS,
-        framework=job.framework,
+        workload=workload.module,
+        main_task=workload.task,
         kinds=list(kinds),
-        options=job.options if accelerated else {},
-        **vars(workload),
+        options={} if tuple(kinds) == ("cpu",) else job.options,
+        sizes=request.sizes,
+        timing_seconds=request.timing_seconds,
+        deep=request.depth == "deep",
     )
+    return errand.transcript()
 
 
-def _runs(job: Job, transcript: Transcript) -> list[Run]:
-    runs: list[Run] = []
-    stage: dict[str, Any] = {"task": "import", "device": "cpu"}
-    startup = (transcript.last("imported") or {}).get("seconds")
-    for event in transcript.events:
-        fields = {key: value for key, value in event.items() if key != "event"}
-        if event["event"] == "stage":
-            stage = fields
-        elif event["event"] == "result":
-            runs.append(_judged(job, stage | fields | {"startup_seconds": startup}))
-        elif event["event"] == "no-device" and event["kind"] in job.required:
-            detail = f"it lists no {event['kind'].upper()}"
-            runs.append(Run(job.framework, status="failed", failure="cpu-fallback", detail=detail, **stage))
-    if transcript.ended.how == "interrupted":
-        runs.append(Run(job.framework, status="skipped", detail="interrupted", **stage))
-    elif not transcript.finished and stage["task"] == "import" and not job.python:
-        detail = f"the doctor's own copy does not load: {transcript.trouble}"  # no fault of the patient's
-        runs.append(Run(job.framework, "cpu", "skipped", detail=detail))
-    elif not transcript.finished:
-        runs.append(
-            Run(job.framework, status="failed", failure=_failure(transcript), detail=transcript.trouble, **stage)
-        )
-    return runs
+def _variables(job: Job, kinds: Sequence[str]) -> dict[str, str]:
+    """Keep the child off every device that it is not to use, and off the network."""
+    env = {**_NO_METADATA_SERVER, "PYTHONIOENCODING": "utf-8"}
+    if "gpu" not in kinds:
+        env |= _NO_GPU
+    if "tpu" not in kinds:
+        env["TPU_LOAD_LIBRARY"] = "0"
+    platforms = f"{job.platform},cpu" if job.platform and tuple(kinds) != ("cpu",) else "cpu"
+    for entry in entries():
+        if not entry.workload:
+            continue
+        env |= entry.workload.variables
+        if entry.workload.platform_variable:
+            env[entry.workload.platform_variable] = platforms
+    return env
 
 
-def _failure(transcript: Transcript) -> Failure:
-    if transcript.last("raised"):
-        return "raised"
-    if transcript.ended.how == "timeout":
-        return "timeout"
-    return "illegal-instruction" if transcript.ended.crash == "SIGILL" else "crashed"
-
-
-def _judged(job: Job, fields: Event) -> Run:
-    error, tolerance = fields.get("error"), TPU_TOLERANCE if fields["device"].startswith("tpu") else TOLERANCE
-    if error is not None and not error <= tolerance:
-        fields |= {"failure": "wrong-result", "detail": f"relative error {error:.2g}, where {tolerance:g} is allowed"}
-        fields["error"] = error if error < float("inf") else None  # JSON has no infinity
-    if fields.get("warm_seconds"):
-        fields["gflops"] = 2 * fields["size"] ** 3 / fields["warm_seconds"] / 1e9
-    return Run(job.framework, status="failed" if fields.get("failure") else "passed", **fields)
-
-
-def _with_speedups(runs: list[Run]) -> list[Run]:
-    cpu = {
-        run.size: run.warm_seconds
-        for run in runs
-        if run.device == "cpu" and run.status == "passed" and run.warm_seconds
-    }
+def _symptoms(job: Job, runs: Sequence[Run], output: str) -> list[Symptom]:
+    """Where all went well, only the harmless lines are of interest."""
+    has_failed = any(run.status == "failed" for run in runs)
+    framework = job.entry.name if job.python else None
     return [
-        msgspec.structs.replace(run, speedup=cpu[run.size] / run.warm_seconds)
-        if run.size in cpu and run.warm_seconds and run.status == "passed" and not run.on_cpu
-        else run
-        for run in runs
+        msgspec.structs.replace(symptom, framework=framework)
+        for symptom in symptoms_in(output, quotes.output_of(job.entry.label))
+        if has_failed or symptom.finding.startswith("note.")
     ]

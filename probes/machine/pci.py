@@ -5,6 +5,7 @@ import re
 from probes.access.host import Host
 from probes.machine import windows
 from probes.model.facts import Fact, Seen, Unknown
+from probes.model.kinds import Place, Reason
 from probes.model.machine import PciDevice
 
 NVIDIA, AMD, INTEL, GOOGLE = "10de", "1002", "8086", "1ae0"
@@ -14,13 +15,11 @@ _BUS = "/sys/bus/pci/devices"
 def pci_devices(host: Host) -> Fact[tuple[PciDevice, ...]]:
     if host.os_name == "windows":
         ids = windows.present_pci_ids()
-        return (
-            Unknown("Windows did not list its devices")
-            if ids is None
-            else Seen(parse_hardware_ids(ids), "Plug and Play")
-        )
+        if ids is None:
+            return Unknown(Reason.DEVICES_UNLISTED)
+        return Seen(parse_hardware_ids(ids), Place.PLUG_AND_PLAY)
     if not host.exists(_BUS):
-        return Unknown("the PCI bus is not visible")
+        return Unknown(Reason.PCI_HIDDEN)
     return Seen(tuple(filter(None, (_from_sysfs(host, folder) for folder in host.glob(f"{_BUS}/*")))), _BUS)
 
 
@@ -34,11 +33,16 @@ def _from_sysfs(host: Host, folder: str) -> PciDevice | None:
 
     address, holder = folder.rpartition("/")[2], host.link_name(f"{folder}/driver")
     return PciDevice(
-        vendor, field("device"), "display" if display else "other", address, field("subsystem_device"), holder
+        vendor=vendor,
+        device=field("device"),
+        kind="display" if display else "other",
+        address=address,
+        subsystem=field("subsystem_device"),
+        holder=holder,
     )
 
 
 def parse_hardware_ids(devices: list[str]) -> tuple[PciDevice, ...]:
     r"""Each item is one device's ids, such as "PCI\VEN_10DE&DEV_1287&CC_030000"."""
     matches = (re.search(r"ven_([0-9a-f]{4})&dev_([0-9a-f]{4})&cc_03", ids.lower()) for ids in devices)
-    return tuple(PciDevice(match[1], match[2]) for match in matches if match)
+    return tuple(PciDevice(vendor=match[1], device=match[2]) for match in matches if match)

@@ -3,32 +3,28 @@
 import contextlib
 import platform
 import re
-from typing import Literal
 
+import msgspec
 import psutil
 
 from probes.access.host import Host
+from probes.catalog.libraries import entries
 from probes.model.facts import Fact, Seen
-from probes.model.machine import System
+from probes.model.machine import Hosting, System
 
-# Only these are recorded, so no token can reach a report through a variable. TPU addresses are parsed instead.
-VARIABLES = (
+# Only these and the catalogue's are recorded, so no token can reach a report through a variable. TPU addresses are
+# parsed instead.
+_VARIABLES = (
     "CUDA_VISIBLE_DEVICES",
     "CUDA_DEVICE_ORDER",
     "CUDA_HOME",
     "CUDA_PATH",
     "HIP_VISIBLE_DEVICES",
     "HSA_OVERRIDE_GFX_VERSION",
-    "JAX_PLATFORMS",
-    "KERAS_BACKEND",
     "LD_LIBRARY_PATH",
     "NVIDIA_DRIVER_CAPABILITIES",
     "OCL_ICD_VENDORS",
-    "PJRT_DEVICE",
-    "PLAIDML_DEVICE_IDS",
     "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION",
-    "TF_USE_LEGACY_KERAS",
-    "XLA_FLAGS",
 )
 _FAMILIES = {
     "ubuntu": "ubuntu",
@@ -41,46 +37,52 @@ _FAMILIES = {
 
 
 def variables(host: Host) -> dict[str, str]:
-    return {name: host.env[name] for name in VARIABLES if name in host.env}
+    names = [*_VARIABLES, *(name for entry in entries() for name in entry.variables)]
+    return {name: host.env[name] for name in names if name in host.env}
 
 
 def system(host: Host, folder: str) -> Fact[System]:
     """`folder` is where an install would go, for the free disk."""
-    name, release, family, architecture = None, None, None, host.architecture
-    if host.os_name == "linux":
-        fields = dict(re.findall(r'^(\w+)="?(.*?)"?$', host.read("/etc/os-release") or "", re.MULTILINE))
-        lineage = f"{fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()
-        family = next((_FAMILIES[word] for word in lineage if word in _FAMILIES), None)
-        name, release = fields.get("PRETTY_NAME", "Linux"), (host.read("/proc/sys/kernel/osrelease") or "").strip()
-    elif host.os_name == "macos":
-        # Programs built with an old SDK are told 10.16 unless they ask not to be.
-        asked = host.run(host.which("sw_vers") or "sw_vers", "-productVersion", env={"SYSTEM_VERSION_COMPAT": "0"})
-        release = asked.output.strip() if asked.ok else None
-        name = f"macOS {release or ''}".strip()
-        # Under Rosetta uname says x86_64, but this key still tells the truth.
-        if (host.output_of("sysctl", "-in", "hw.optional.arm64") or "").strip() == "1":
-            architecture = "arm64"
-    else:
-        name, release = f"Windows {platform.release()}", platform.version()
+    read = {"linux": _linux, "macos": _macos, "windows": _windows}[host.os_name]
     total, available = memory_mib(host)
     free_disk = None
     with contextlib.suppress(OSError):
         free_disk = psutil.disk_usage(folder).free >> 20
     return Seen(
-        System(
-            host.os_name,
-            name,
-            release or None,
-            family,
-            architecture,
-            wsl=host.os_name == "linux" and "microsoft" in (release or "").lower(),
-            container=host.os_name == "linux" and _in_container(host),
-            hosted=_hosted(host),
-            memory_mib=total,
-            available_mib=available,
-            free_disk_mib=free_disk,
+        msgspec.structs.replace(
+            read(host), hosted=_hosted(host), memory_mib=total, available_mib=available, free_disk_mib=free_disk
         )
     )
+
+
+def _linux(host: Host) -> System:
+    fields = dict(re.findall(r'^(\w+)="?(.*?)"?$', host.read("/etc/os-release") or "", re.MULTILINE))
+    lineage = f"{fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()
+    release = (host.read("/proc/sys/kernel/osrelease") or "").strip()
+    return System(
+        os="linux",
+        name=fields.get("PRETTY_NAME", "Linux"),
+        release=release or None,
+        family=next((_FAMILIES[word] for word in lineage if word in _FAMILIES), None),
+        architecture=host.architecture,
+        wsl="microsoft" in release.lower(),
+        container=_in_container(host),
+    )
+
+
+def _macos(host: Host) -> System:
+    # Programs built with an old SDK are told 10.16 unless they ask not to be.
+    asked = host.run(host.which("sw_vers") or "sw_vers", "-productVersion", env={"SYSTEM_VERSION_COMPAT": "0"})
+    release = asked.output.strip() if asked.ok else ""
+    # Under Rosetta uname says x86_64, but this key still tells the truth.
+    is_arm = (host.output_of("sysctl", "-in", "hw.optional.arm64") or "").strip() == "1"
+    architecture = "arm64" if is_arm else host.architecture
+    return System(os="macos", name=f"macOS {release}".strip(), release=release or None, architecture=architecture)
+
+
+def _windows(host: Host) -> System:
+    name = f"Windows {platform.release()}"
+    return System(os="windows", name=name, release=platform.version() or None, architecture=host.architecture)
 
 
 def memory_mib(host: Host) -> tuple[int | None, int | None]:
@@ -105,7 +107,7 @@ def _in_container(host: Host) -> bool:
     )
 
 
-def _hosted(host: Host) -> Literal["colab", "kaggle"] | None:
+def _hosted(host: Host) -> Hosting | None:
     if "KAGGLE_KERNEL_RUN_TYPE" in host.env:  # first: Kaggle's image is built on Colab's
         return "kaggle"
     return "colab" if any(name in host.env for name in ("COLAB_RELEASE_TAG", "COLAB_GPU")) else None

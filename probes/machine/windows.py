@@ -34,7 +34,8 @@ def opencl_libraries() -> list[tuple[str, str]]:
     for kind, index in itertools.product(_DEVICE_CLASSES, range(32)):
         key = rf"SYSTEM\CurrentControlSet\Control\Class\{kind}\{index:04}"
         library = dict(_values(key)).get("OpenCLDriverName")
-        found += [(key, str(name)) for name in (library if isinstance(library, list) else [library]) if name]
+        libraries = library if isinstance(library, list) else [library]
+        found += [(key, str(name)) for name in libraries if name]
     return found
 
 

@@ -1,43 +1,74 @@
-"""What an installed framework was built for, and the libraries that it will load."""
+"""What an installed library was built for, and the shared libraries that it will load."""
 
+import re
 from typing import Annotated, Literal
 
 import msgspec
 
 from probes.model.facts import UNKNOWN, Fact, Model
+from probes.model.marks import Label, Verbatim
 
-Framework = Literal["tensorflow", "torch", "jax", "xgboost", "plaidml"]
 Accelerator = Literal["cuda", "rocm", "none"]
-Target = Annotated[str, msgspec.Meta(pattern=r"^(sm|compute)_[0-9]{1,4}[af]?$")]
+Supplier = Literal["pip", "conda", "toolkit", "system", "bundled", "other"]
+# What a piece of GPU code was compiled for: sm_35 is machine code, compute_80 is PTX.
+CodeTarget = Annotated[str, msgspec.Meta(pattern=r"^(sm|compute)_[0-9]{1,4}[af]?$")]
 
 
-class Bundle(Model, frozen=True):
-    """Fatbin containers that hold the same targets: sm_35 is machine code, compute_80 is PTX."""
+def is_machine_code(target: CodeTarget) -> bool:
+    return target.startswith("sm")
 
-    targets: tuple[Target, ...]
+
+def target_capability(target: CodeTarget) -> tuple[int, int]:
+    return divmod(int(re.sub(r"\D", "", target)), 10)
+
+
+class Bundle(Model, frozen=True, kw_only=True):
+    """Fatbin containers that hold the same targets."""
+
+    targets: Verbatim[tuple[CodeTarget, ...]]
     count: Annotated[int, msgspec.Meta(ge=1)] = 1
 
 
 Kernels = tuple[Bundle, ...]
 
 
-class Copy(Model, frozen=True):
+class Copy(Model, frozen=True, kw_only=True):
+    """One file of a shared library."""
+
     path: str
-    origin: Literal["pip", "conda", "toolkit", "system", "bundled", "other"]
-    version: str | None = None
+    supplier: Verbatim[Supplier] = msgspec.field(name="origin")
+    version: Verbatim[str | None] = None
     damaged: bool = False
 
+    @property
+    def is_environments_own(self) -> bool:
+        return self.supplier in ("pip", "conda")
 
-class Library(Model, frozen=True):
-    soname: str
+    @property
+    def folder(self) -> str:
+        """With forward slashes: the path may be another system's."""
+        return self.path.replace("\\", "/").rpartition("/")[0]
+
+
+class SharedLibrary(Model, frozen=True, kw_only=True):
+    soname: Label[Verbatim[str]]
     loaded: Copy | None = None  # the copy that the loader takes
-    found_by: str | None = None  # RPATH, LD_LIBRARY_PATH, ...
+    found_by: Verbatim[str | None] = None  # RPATH, LD_LIBRARY_PATH, a Place, ...
     others: tuple[Copy, ...] = ()  # same name, not taken
-    other_releases: tuple[str, ...] = ()  # such as libcudart.so.13 where .so.11.0 is needed
-    needed_by: str | None = None  # another library, where the framework does not ask for it itself
+    other_releases: Verbatim[tuple[str, ...]] = ()  # such as libcudart.so.13 where .so.11.0 is needed
+    needed_by: Verbatim[str | None] = None  # another library, where the framework does not ask for it itself
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.loaded and not self.others
+
+    @property
+    def is_unreachable(self) -> bool:
+        """On disk, but not where the loader looks."""
+        return not self.loaded and bool(self.others)
 
 
-class Compiler(Model, frozen=True):
+class Compiler(Model, frozen=True, kw_only=True):
     """XLA's run-time tools."""
 
     ptxas: Fact[str] = UNKNOWN
@@ -45,18 +76,26 @@ class Compiler(Model, frozen=True):
     elsewhere: str | None = None  # a toolkit that has them and that XLA does not search
 
 
-class Build(Model, frozen=True):
-    framework: Framework
-    distribution: str
-    version: str
-    accelerator: Accelerator | None = None
-    cuda: str | None = None  # built against
-    cudnn: str | None = None  # built against
+class Build(Model, frozen=True, kw_only=True):
+    framework: Label[Verbatim[str]]  # its name in the catalogue; a later release may store one that is not there
+    distribution: Verbatim[str]
+    version: Verbatim[str]
+    accelerator: Verbatim[Accelerator | None] = None
+    cuda: Verbatim[str | None] = None  # built against
+    cudnn: Verbatim[str | None] = None  # built against
     kernels: Fact[Kernels] = UNKNOWN
     cudnn_kernels: Fact[Kernels] = UNKNOWN
-    libraries: tuple[Library, ...] = ()
+    libraries: tuple[SharedLibrary, ...] = ()
     driver_stub: str | None = None  # a stub that this build would load in the driver's place
     link_folder: str | None = None  # in the environment, and searched by its loader
     compiler: Compiler | None = None  # None where the build needs none
-    gfx_targets: tuple[str, ...] | None = None
+    gfx_targets: Verbatim[tuple[str, ...] | None] = None
     mlcompute: bool = False
+
+    @property
+    def cudnn_loaded(self) -> str | None:
+        """The version of the copy that the loader takes."""
+        for library in self.libraries:
+            if library.loaded and "cudnn" in library.soname:
+                return library.loaded.version
+        return None

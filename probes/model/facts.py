@@ -4,6 +4,9 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from probes.model.kinds import Reason
+from probes.model.marks import Volatile
+
 T = TypeVar("T", covariant=True)
 
 
@@ -12,16 +15,16 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Seen(Model, Generic[T], frozen=True, tag_field="state", tag="seen"):
-    value: T
-    source: str = ""
+    value: T  # it has the marks of the field that holds the fact
+    source: Volatile[str] = ""  # a path, a program, a Place or a line of a log
 
 
 class Absent(Model, frozen=True, tag_field="state", tag="absent"):
-    looked_in: tuple[str, ...] = ()
+    looked_in: Volatile[tuple[str, ...]] = ()
 
 
 class Unknown(Model, frozen=True, tag_field="state", tag="unknown"):
-    reason: str = "not examined"
+    reason: Volatile[str] = Reason.NOT_EXAMINED  # a Reason, or the error that a program gave
 
 
 Fact = Seen[T] | Absent | Unknown

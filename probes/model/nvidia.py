@@ -5,26 +5,27 @@ from typing import Annotated, Literal
 import msgspec
 
 from probes.model.facts import Model
+from probes.model.marks import Private, Verbatim, Volatile
 
 Capability = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,2}\.[0-9]$")]
 
 
-class GpuProcess(Model, frozen=True):
-    pid: int
-    program: str | None = None
+class GpuProcess(Model, frozen=True, kw_only=True):
+    pid: Volatile[int]
+    program: Annotated[str | None, Private(unless="own")] = None
     used_mib: int | None = None
     own: bool = False
 
 
-class Card(Model, frozen=True):
+class Card(Model, frozen=True, kw_only=True):
     name: str
-    device: str | None = None  # PCI device id
-    chip: str | None = None
-    capability: Capability | None = None
+    device: Verbatim[str | None] = None  # PCI device id
+    chip: Verbatim[str | None] = None
+    capability: Verbatim[Capability | None] = None
     last_branch: int | None = None  # None while current drivers support it, or if the chip is unknown
-    address: str | None = None
-    uuid: str | None = None
-    holder: str | None = None
+    address: Verbatim[str | None] = None
+    uuid: Annotated[str | None, Private()] = None
+    holder: Verbatim[str | None] = None
     memory_mib: int | None = None
     used_mib: int | None = None
     answers: bool | None = None  # whether the driver lists it
@@ -34,46 +35,50 @@ class Card(Model, frozen=True):
     processes: tuple[GpuProcess, ...] = ()
 
 
-class Module(Model, frozen=True):
+class Module(Model, frozen=True, kw_only=True):
     """The kernel module that is running."""
 
-    version: str
+    version: Verbatim[str]
     open: bool | None = None
 
 
-class ModuleFiles(Model, frozen=True):
+class ModuleFiles(Model, frozen=True, kw_only=True):
     """Kernel modules on disk."""
 
-    kernels: tuple[str, ...]
-    version: str | None = None
+    kernels: Verbatim[tuple[str, ...]]
+    version: Verbatim[str | None] = None
     open: bool | None = None
     signed: bool | None = None
 
 
-class Driver(Model, frozen=True):
+class Driver(Model, frozen=True, kw_only=True):
     """The user-space libraries."""
 
-    version: str | None = None
-    cuda_ceiling: str | None = None
+    version: Verbatim[str | None] = None
+    cuda_ceiling: Verbatim[str | None] = None
     path: str | None = None
     stub: bool = False
 
 
-class Reply(Model, frozen=True):
+class Reply(Model, frozen=True, kw_only=True):
     """How a call that starts the driver ended."""
 
-    outcome: Literal["ok", "error", "hung", "crashed"]
+    outcome: Verbatim[Literal["ok", "error", "hung", "crashed"]]
     code: int | None = None
-    detail: str | None = None
+    detail: str | None = None  # the driver's own words, or the Reason that its child ended
+
+    @property
+    def is_wedged(self) -> bool:
+        return self.outcome in ("hung", "crashed")
 
 
-class DeviceFile(Model, frozen=True):
+class DeviceFile(Model, frozen=True, kw_only=True):
     path: str
     usable: bool
     group: str | None = None
 
 
-class Toolkit(Model, frozen=True):
-    version: str
+class Toolkit(Model, frozen=True, kw_only=True):
+    version: Verbatim[str]
     path: str | None = None
     on_path: bool = False  # its nvcc is the one that the shell finds

@@ -1,22 +1,23 @@
-"""Everything known about one machine, whether probed, pasted or replayed."""
-
-from typing import Literal
+"""Everything known about one machine, whether probed, pasted, replayed or imagined."""
 
 from probes.model.builds import Build
 from probes.model.facts import UNKNOWN, Fact, Model, seen
-from probes.model.machine import Cpu, Os, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
+from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
+from probes.model.marks import Verbatim, Volatile
 from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Toolkit
 from probes.model.platforms import MacGpu, Opencl, Plaidml, Rocm, Tpu
-from probes.model.runs import Run, Symptom
-
-Goal = Literal["cuda", "rocm", "opencl", "metal", "tpu", "cpu"]
-Depth = Literal["quick", "full", "deep"]
+from probes.model.runs import LogFacts, Run, Symptom
+from probes.model.terms import Depth, Goal, Os
 
 
-class Snapshot(Model, frozen=True):
-    origin: Literal["machine", "text"] = "machine"
-    depth: Depth = "quick"
-    expect: Goal | None = None
+class Snapshot(Model, frozen=True, kw_only=True):
+    # What its source says of it. A probed machine is none of the three.
+    partial: bool = False  # no probe ran, so what is not mentioned may still be there
+    untrusted: bool = False  # the facts were pasted, and may not be of the machine or environment that failed
+    hypothetical: bool = False  # no such machine exists yet, so nothing is left to find out about it
+
+    depth: Verbatim[Depth] = "quick"
+    expect: Verbatim[Goal | None] = None
     interrupted: bool = False
     from_screen: bool = False  # the text was check's own screen: its causes, without its facts
     variables: dict[str, str] = {}  # noqa: RUF012 - msgspec copies empty defaults
@@ -47,7 +48,8 @@ class Snapshot(Model, frozen=True):
     tpu: Fact[Tpu] = UNKNOWN
     rocm: Fact[Rocm] = UNKNOWN
 
-    symptoms: tuple[Symptom, ...] = ()
+    symptoms: Volatile[tuple[Symptom, ...]] = ()
+    log: Volatile[LogFacts] = LogFacts()
     runs: tuple[Run, ...] = ()
 
     @property
@@ -62,8 +64,10 @@ class Snapshot(Model, frozen=True):
 
     @property
     def driver_version(self) -> str | None:
-        driver, module, files = seen(self.driver), seen(self.module), seen(self.module_files)
-        return (driver and driver.version) or (module and module.version) or (files and files.version) or None
+        for part in (seen(self.driver), seen(self.module), seen(self.module_files)):
+            if part and part.version:
+                return part.version
+        return None
 
     def build(self, framework: str | None) -> Build | None:
         return next((build for build in self.builds if build.framework == framework), None)

@@ -7,6 +7,7 @@ import msgspec
 
 from probes.machine.pci import NVIDIA
 from probes.model.facts import Absent, Fact, Seen, Unknown, seen
+from probes.model.kinds import Place, Reason
 from probes.model.machine import PciDevice
 from probes.model.nvidia import Card
 from probes.nvidia import chips
@@ -16,7 +17,7 @@ from probes.versions import numbers
 
 def cards(pci: Fact[tuple[PciDevice, ...]], answers: DriverAnswers, env: Mapping[str, str]) -> Fact[tuple[Card, ...]]:
     on_bus = [
-        Card("", device.device, address=device.address, holder=device.holder)
+        Card(name="", device=device.device, address=device.address, holder=device.holder)
         for device in seen(pci) or ()
         if device.vendor == NVIDIA and device.kind == "display"
     ]
@@ -24,18 +25,25 @@ def cards(pci: Fact[tuple[PciDevice, ...]], answers: DriverAnswers, env: Mapping
     found = merge(merge(named, answers.cuda_cards), on_bus)
     if any(card.answers for card in found):
         found = [msgspec.structs.replace(card, answers=bool(card.answers)) for card in found]
-    # A card with no handle has no address either: it is one of those that only the bus shows.
-    for lost in (card for card in answers.cards if card.lost):
-        silent = next((at for at, card in enumerate(found) if not card.answers and not card.lost), len(found))
-        found[silent : silent + 1] = [msgspec.structs.replace([*found, lost][silent], lost=True)]
-    if not found:
-        replies = (answers.nvml, answers.cuinit)
-        conclusive = isinstance(pci, Seen) or all(isinstance(reply, Absent) for reply in replies)
-        return (
-            Absent(("the PCI bus", "the driver")) if conclusive else Unknown("neither the bus nor the driver answered")
-        )
-    found = sorted(map(identified, found), key=lambda card: card.address or "")
-    return Seen(with_visibility(found, answers.cuda_cards, env), "the driver" if named else "the PCI bus")
+    for card in answers.cards:
+        if card.lost:
+            _mark_lost(found, card)
+    if found:
+        found = sorted(map(identified, found), key=lambda card: card.address or "")
+        return Seen(with_visibility(found, answers.cuda_cards, env), Place.DRIVER if named else Place.PCI_BUS)
+    has_no_driver = isinstance(answers.nvml, Absent) and isinstance(answers.cuinit, Absent)
+    if isinstance(pci, Seen) or has_no_driver:
+        return Absent((Place.PCI_BUS, Place.DRIVER))
+    return Unknown(Reason.BUS_AND_DRIVER_SILENT)
+
+
+def _mark_lost(found: list[Card], lost: Card) -> None:
+    """A card with no handle has no address either: it is one of those that only the bus shows."""
+    for at, card in enumerate(found):
+        if not card.answers and not card.lost:
+            found[at] = msgspec.structs.replace(card, lost=True)
+            return
+    found.append(lost)
 
 
 def merge(better: Sequence[Card], other: Iterable[Card]) -> list[Card]:
@@ -74,7 +82,7 @@ def identified(card: Card) -> Card:
         card = _filled(card, known)
     elif not card.capability and card.name and not card.name.endswith("..."):  # the table cuts long names
         card = _filled(card, chips.by_name(card.name))
-    return _filled(card, Card(f"NVIDIA 10de:{card.device}", last_branch=chips.last_branch_of(card.capability)))
+    return _filled(card, Card(name=f"NVIDIA 10de:{card.device}", last_branch=chips.last_branch_of(card.capability)))
 
 
 def with_visibility(found: Sequence[Card], cuda_cards: Sequence[Card], env: Mapping[str, str]) -> tuple[Card, ...]:
@@ -85,8 +93,10 @@ def with_visibility(found: Sequence[Card], cuda_cards: Sequence[Card], env: Mapp
         shown = [card for card in found if card.address in {other.address for other in cuda_cards}]
     else:
         order = [card for card in found if card.answers is not False]
-        if order and env.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":  # the fastest comes first
-            order.insert(0, order.pop(order.index(max(order, key=lambda card: numbers(card.capability)))))
+        if order and env.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":
+            fastest = max(order, key=lambda card: numbers(card.capability))
+            order.remove(fastest)
+            order.insert(0, fastest)
         shown = selected(setting, order)
     return tuple(msgspec.structs.replace(card, visible=any(card is other for other in shown)) for card in found)
 

@@ -43,7 +43,7 @@ _LAST_BRANCHES = (((1, 0), 304), ((2, 0), 340), ((3, 0), 390), ((5, 0), 470), ((
 _BRANDS = re.compile(r"nvidia|geforce|corporation|tesla|with|design|gpu|generation|graphics")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Row:
     device: str
     chip: str
@@ -54,7 +54,13 @@ class Row:
     @property
     def card(self) -> Card:
         capability = capability_of(self.chip)
-        return Card(self.name, self.device, self.chip, capability, self.last_branch or last_branch_of(capability))
+        return Card(
+            name=self.name,
+            device=self.device,
+            chip=self.chip,
+            capability=capability,
+            last_branch=self.last_branch or last_branch_of(capability),
+        )
 
 
 def capability_of(chip: str) -> str | None:
@@ -73,7 +79,13 @@ def _text() -> str:
 
 def _row(line: str) -> Row:
     device, chip, name, branch, aliases = line.split("\t")
-    return Row(device, chip, name, int(branch) if branch else None, tuple(filter(None, aliases.split("|"))))
+    return Row(
+        device=device,
+        chip=chip,
+        name=name,
+        last_branch=int(branch) if branch else None,
+        aliases=tuple(filter(None, aliases.split("|"))),
+    )
 
 
 def rows() -> list[Row]:
@@ -125,4 +137,4 @@ def by_name(name: str) -> Card:
     """All that a name alone proves: a capability only if every variant has the same."""
     capabilities = {card.capability for card in variants(name)}
     capability = capabilities.pop() if len(capabilities) == 1 else None
-    return Card(name, capability=capability, last_branch=last_branch_of(capability))
+    return Card(name=name, capability=capability, last_branch=last_branch_of(capability))

@@ -5,6 +5,7 @@ import re
 
 from probes.access.host import Host
 from probes.model.facts import Absent, Fact, Seen, Unknown
+from probes.model.kinds import Reason
 from probes.model.nvidia import DeviceFile, Module, ModuleFiles
 
 _BANNER = re.compile(r"NVRM\s+version:\s+NVIDIA\s+UNIX\s+(Open\s+)?[\w\s]{0,40}?\s(\d{3}\.\d+(?:\.\d+)?)")
@@ -14,7 +15,7 @@ _EFI_VARIABLES = "/sys/firmware/efi/efivars"
 
 def parse_banner(text: str) -> Module | None:
     match = _BANNER.search(text)
-    return Module(match[2], open=bool(match[1])) if match else None
+    return Module(version=match[2], open=bool(match[1])) if match else None
 
 
 def loaded_module(host: Host) -> Fact[Module]:
@@ -22,10 +23,10 @@ def loaded_module(host: Host) -> Fact[Module]:
     if module := parse_banner(host.read(banner) or ""):
         return Seen(module, banner)
     if text := host.read(version):
-        return Seen(Module(text.strip()), version)
+        return Seen(Module(version=text.strip()), version)
     # WSL and some sandboxes hide these files although the driver works.
     hidden = host.exists("/dev/dxg") or not host.glob("/sys/module/*")
-    return Unknown("kernel modules are hidden") if hidden else Absent((banner, version))
+    return Unknown(Reason.MODULES_HIDDEN) if hidden else Absent((banner, version))
 
 
 def module_files(host: Host) -> Fact[ModuleFiles]:
@@ -37,13 +38,15 @@ def module_files(host: Host) -> Fact[ModuleFiles]:
         if match := _MODULE_FILE.search(host.read(index) or ""):
             names[index.split("/")[-2]] = match[1]
     if not names:
-        return Absent(("/lib/modules",)) if indexes else Unknown("/lib/modules is not visible")
+        return Absent(("/lib/modules",)) if indexes else Unknown(Reason.NOT_VISIBLE.about("/lib/modules"))
     kernel = running if running in names else max(names)
     info = host.output_of("modinfo", "-k", kernel, names[kernel])
     fields = dict(re.findall(r"^(\w+): +(.+)$", info or "", re.MULTILINE))
     is_open = "GPL" in fields["license"] if "license" in fields else None
     signed = "signer" in fields if fields else None
-    return Seen(ModuleFiles(tuple(names), fields.get("version"), is_open, signed), "/lib/modules")
+    return Seen(
+        ModuleFiles(kernels=tuple(names), version=fields.get("version"), open=is_open, signed=signed), "/lib/modules"
+    )
 
 
 def secure_boot(host: Host) -> Fact[bool]:
@@ -53,7 +56,7 @@ def secure_boot(host: Host) -> Fact[bool]:
 
     enabled = is_on("SecureBoot")
     if enabled is None:
-        return Unknown("the firmware's variables are not readable")
+        return Unknown(Reason.FIRMWARE_HIDDEN)
     return Seen(enabled and not is_on("MokSBStateRT"), _EFI_VARIABLES)
 
 
@@ -65,7 +68,7 @@ def device_file(host: Host, path: str) -> DeviceFile:
         group = grp.getgrgid(os.stat(host.path(path)).st_gid).gr_name
     except (ImportError, KeyError, OSError):
         pass
-    return DeviceFile(path, os.access(host.path(path), os.R_OK | os.W_OK), group)
+    return DeviceFile(path=path, usable=os.access(host.path(path), os.R_OK | os.W_OK), group=group)
 
 
 def device_files(host: Host) -> Fact[tuple[DeviceFile, ...]]:
@@ -76,6 +79,5 @@ def device_files(host: Host) -> Fact[tuple[DeviceFile, ...]]:
 
 def kernel_messages(host: Host) -> list[str]:
     """The driver's lines in the kernel log, where this user may read it."""
-    return [line for line in (host.output_of("dmesg") or "").splitlines() if re.search(r"NVRM|nvidia|nouveau", line)][
-        -200:
-    ]
+    lines = (host.output_of("dmesg") or "").splitlines()
+    return [line for line in lines if re.search(r"NVRM|nvidia|nouveau", line)][-200:]

@@ -47,7 +47,7 @@ _CSV_FIELDS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SmiOutput:
     driver: Driver | None
     cards: tuple[Card, ...]
@@ -62,14 +62,19 @@ def parse_smi(text: str) -> SmiOutput:
         or [dict(zip(("name", "address", "used", "total"), row, strict=True)) for row in _TABLE_ROW.findall(text)]
         or [{"name": name, "uuid": uuid} for name, uuid in _LISTED.findall(text)]
     )
-    stated = _DRIVER.search(text)
-    version = (
-        stated[1] if stated else next((r["driver"] for r in rows if re.fullmatch(_VERSION, r.get("driver", ""))), None)
-    )
-    # Other programs print "CUDA Version" too; only the one beside the driver's is its ceiling.
-    ceiling = stated and _CUDA.search(text, stated.end(), stated.end() + 300)
-    driver = Driver(version, ceiling[1] if ceiling else None) if version else None
-    return SmiOutput(driver, tuple(_card(record) for record in records[:64] if record.get("name")))
+    cards = tuple(_card(record) for record in records[:64] if record.get("name"))
+    return SmiOutput(driver=_driver(text, rows), cards=cards)
+
+
+def _driver(text: str, rows: list[dict[str, str]]) -> Driver | None:
+    if stated := _DRIVER.search(text):
+        # Other programs print "CUDA Version" too; only the one beside the driver's is its ceiling.
+        ceiling = _CUDA.search(text, stated.end(), stated.end() + 300)
+        return Driver(version=stated[1], cuda_ceiling=ceiling[1] if ceiling else None)
+    for row in rows:
+        if re.fullmatch(_VERSION, row.get("driver", "")):
+            return Driver(version=row["driver"])
+    return None
 
 
 def normal_address(bus: str) -> str:
@@ -108,14 +113,12 @@ def _card(record: dict[str, str]) -> Card:
         match = re.match(pattern, record.get(key, ""))
         return match[1] if match else None
 
-    total, used, address = (
-        matching("total", r"(\d{1,7})"),
-        matching("used", r"(\d{1,7})"),
-        matching("address", f"({_BUS})"),
-    )
+    total = matching("total", r"(\d{1,7})")
+    used = matching("used", r"(\d{1,7})")
+    address = matching("address", f"({_BUS})")
     device = matching("device", r"(?:0x)?([0-9A-Fa-f]{4})")
     return Card(
-        " ".join(html.unescape(record["name"]).split()),
+        name=" ".join(html.unescape(record["name"]).split()),
         device=device and device.lower(),
         capability=matching("capability", r"([0-9]{1,2}\.[0-9])$"),
         address=address and normal_address(address),

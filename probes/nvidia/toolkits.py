@@ -3,8 +3,10 @@
 import os
 import re
 
-from probes.access.host import Host, files_in, read_text
+from probes.access.files import files_in, read_text
+from probes.access.host import Host
 from probes.model.nvidia import Toolkit
+from probes.versions import cuda_release
 
 
 def toolkits(host: Host) -> tuple[Toolkit, ...]:
@@ -20,16 +22,17 @@ def toolkits(host: Host) -> tuple[Toolkit, ...]:
             for root in host.glob(pattern)
         ]
     distinct = dict.fromkeys(os.path.realpath(root) for root in roots if root)
-    return tuple(Toolkit(version, root, root == active) for root in distinct if (version := _version(root)))
+    return tuple(
+        Toolkit(version=version, path=root, on_path=root == active) for root in distinct if (version := _version(root))
+    )
 
 
 def _version(root: str) -> str | None:
     for name, pattern in (("version.json", r'"version"\s*:\s*"(\d+)\.(\d+)'), ("version.txt", r"(\d+)\.(\d+)")):
         if match := re.search(pattern, read_text(os.path.join(root, name), 4096) or ""):
             return f"{match[1]}.{match[2]}"
-    if match := re.search(
-        r"#define CUDA_VERSION (\d+)", read_text(os.path.join(root, "include", "cuda.h"), 1 << 15) or ""
-    ):
-        return f"{int(match[1]) // 1000}.{int(match[1]) % 1000 // 10}"
+    header = read_text(os.path.join(root, "include", "cuda.h"), 1 << 15) or ""
+    if match := re.search(r"#define CUDA_VERSION (\d+)", header):
+        return cuda_release(int(match[1]))
     named = re.search(r"(?:cuda-|v)(\d+\.\d+)$", root)
     return named[1] if named and os.path.isdir(root) else None

@@ -1,25 +1,26 @@
-"""The driver's user-space half: NVML and libcuda in a child, and nvidia-smi where NVML is not found."""
+"""The driver's user-space half: what NVML and libcuda said in a child, and nvidia-smi where NVML is not found."""
 
-import contextlib
+import dataclasses
 import os
 import re
-from dataclasses import dataclass
 
-import psutil
-
-from probes.access.children import Ended
-from probes.access.dispatch import Event, Transcript, dispatch
+from probes.access.dispatch import Errand, Event, Transcript
+from probes.access.ending import Ended
 from probes.access.host import Host
 from probes.binaries.loader import Loader
+from probes.machine.processes import process
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, Unknown, seen
-from probes.model.nvidia import Card, Driver, GpuProcess, Reply
+from probes.model.kinds import Reason
+from probes.model.nvidia import Card, Driver, Reply
+from probes.nvidia.query import driver_files
 from probes.nvidia.smi import normal_address, parse_smi
+from probes.versions import cuda_release
 
 STUB_ERROR = 34
-_WSL_FOLDER = "/usr/lib/wsl/lib"
+SMI = "nvidia-smi"
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class DriverAnswers:
     driver: Fact[Driver] = UNKNOWN
     nvml: Fact[Reply] = UNKNOWN
@@ -29,80 +30,98 @@ class DriverAnswers:
 
     @property
     def wedged(self) -> bool:
-        return any(reply and reply.outcome in ("hung", "crashed") for reply in (seen(self.nvml), seen(self.cuinit)))
+        return any(reply and reply.is_wedged for reply in (seen(self.nvml), seen(self.cuinit)))
 
 
-def ask_driver(host: Host) -> DriverAnswers:
-    if host.os_name == "windows":
-        system = Loader(host).system_folders[0]
-        folders = [system, os.path.join(host.env.get("PROGRAMFILES", ""), "NVIDIA Corporation", "NVSMI")]
-        nvml_paths, cuda_name = [os.path.join(folder, "nvml.dll") for folder in folders], "nvcuda.dll"
-    else:
-        folders = [host.path(_WSL_FOLDER)]
-        nvml_paths, cuda_name = ["libnvidia-ml.so.1", f"{folders[0]}/libnvidia-ml.so.1"], "libcuda.so.1"
-    transcript = dispatch(host, "ask_driver", nvml_paths=nvml_paths, cuda_library=cuda_name)
-    nvml, cuinit = _reply(transcript, "nvml"), _reply(transcript, "cuinit")
-    said = {**(transcript.last("nvml") or {}), **{k: v for k, v in (transcript.last("cuinit") or {}).items() if v}}
-    version, ceiling = said.get("version"), said.get("cuda") and f"{said['cuda'] // 1000}.{said['cuda'] % 1000 // 10}"
-    cards = tuple(map(_card, transcript.all("card")))
-
-    smi = host.which("nvidia-smi", *folders)
-    if smi and isinstance(nvml, Absent) and not DriverAnswers(cuinit=cuinit).wedged:
+def driver_answers(host: Host, query: Errand | None) -> DriverAnswers:
+    if not query:
+        return DriverAnswers()
+    transcript = query.transcript()
+    answers = DriverAnswers(
+        nvml=_reply(transcript, "nvml", "NVML"),
+        cuinit=_reply(transcript, "cuinit", "cuInit"),
+        cards=tuple(map(_card, transcript.all("card"))),
+        cuda_cards=tuple(map(_card, transcript.all("cuda-device"))),
+    )
+    stated = _stated_versions(transcript)
+    smi = host.which(SMI, *driver_files(host).folders)
+    if smi and isinstance(answers.nvml, Absent) and not answers.wedged:
         # XML, not --query-gpu: driver 470 fails a whole query that names compute_cap.
         ended = host.run(smi, "-q", "-x")
         listed = parse_smi(ended.output)
-        nvml, cards = _smi_reply(ended), listed.cards
+        answers = dataclasses.replace(answers, nvml=_smi_reply(ended), cards=listed.cards)
         if listed.driver:
-            version, ceiling = listed.driver.version, ceiling or listed.driver.cuda_ceiling
+            stated = Driver(
+                version=listed.driver.version, cuda_ceiling=stated.cuda_ceiling or listed.driver.cuda_ceiling
+            )
+    return dataclasses.replace(answers, driver=_driver(host, answers, stated))
 
-    answers = DriverAnswers(UNKNOWN, nvml, cuinit, cards, tuple(map(_card, transcript.all("cuda-device"))))
-    driver: Fact[Driver]
-    if isinstance(cuinit, Seen) or isinstance(nvml, Seen):
-        found = Loader(host).find(cuda_name)
-        path = os.path.realpath(found.path) if found else None
-        in_name = re.search(r"\.so\.(\d{3}\.[\d.]+)$", path or "")
-        stub = said.get("code") == STUB_ERROR or is_stub(path)
-        driver = Seen(Driver(version or (in_name and in_name[1]), ceiling or None, path, stub), path or "NVML")
-    else:
-        driver = Absent((cuda_name, nvml_paths[0])) if isinstance(cuinit, Absent) else cuinit
-    return DriverAnswers(driver, nvml, cuinit, cards, answers.cuda_cards)
+
+def _stated_versions(transcript: Transcript) -> Driver:
+    nvml = transcript.last("nvml") or {}
+    cuinit = transcript.last("cuinit") or {}
+    ceiling = cuinit.get("cuda") or nvml.get("cuda")
+    return Driver(version=nvml.get("version"), cuda_ceiling=cuda_release(ceiling) if ceiling else None)
+
+
+def _driver(host: Host, answers: DriverAnswers, stated: Driver) -> Fact[Driver]:
+    files = driver_files(host)
+    if not isinstance(answers.nvml, Seen):
+        if isinstance(answers.cuinit, Absent):
+            return Absent((files.cuda, files.nvml[0]))
+        if isinstance(answers.cuinit, Unknown):
+            return answers.cuinit
+    found = Loader(host=host).find(files.cuda)
+    path = os.path.realpath(found.path) if found else None
+    version = stated.version
+    if not version and (in_name := re.search(r"\.so\.(\d{3}\.[\d.]+)$", path or "")):
+        version = in_name[1]
+    cuinit = seen(answers.cuinit)
+    stub = is_stub(path) or (cuinit is not None and cuinit.code == STUB_ERROR)
+    return Seen(Driver(version=version, cuda_ceiling=stated.cuda_ceiling, path=path, stub=stub), path or "NVML")
 
 
 def is_stub(path: str | None) -> bool:
-    return bool(path) and os.path.basename(os.path.dirname(os.path.realpath(path or ""))) == "stubs"
+    if not path:
+        return False
+    return os.path.basename(os.path.dirname(os.path.realpath(path))) == "stubs"
 
 
-def _reply(transcript: Transcript, stage: str) -> Fact[Reply]:
-    source = {"nvml": "NVML", "cuinit": "cuInit"}[stage]
+def _reply(transcript: Transcript, stage: str, call: str) -> Fact[Reply]:
     reached = transcript.last("stage")
     if reached and reached["name"] == stage and not transcript.finished:
-        return _failure(transcript.ended, source) or Unknown(f"{source}: {transcript.trouble}")
+        return _wedged(transcript.ended, call) or Unknown(Reason.TOOL_FAILED.about(call, transcript.trouble))
     said = transcript.last(stage)
     if said and said.get("absent"):
         return Absent()
     if not said or said["code"] is None:
-        return Unknown(f"{source} was not reached")
-    return Seen(Reply("error" if said["code"] else "ok", said["code"], said.get("detail") or None), source)
+        return Unknown(Reason.NOT_REACHED.about(call))
+    reply = Reply(outcome="error" if said["code"] else "ok", code=said["code"], detail=said.get("detail") or None)
+    return Seen(reply, call)
 
 
-def _failure(ended: Ended, source: str) -> Seen[Reply] | None:
-    if ended.how == "timeout" or ended.crash:
-        return Seen(Reply("crashed" if ended.crash else "hung", detail=str(ended)), source)
-    return None
+def _wedged(ended: Ended, call: str) -> Seen[Reply] | None:
+    if not ended.hung_or_crashed:
+        return None
+    return Seen(Reply(outcome="crashed" if ended.crash else "hung", detail=ended.reason), call)
 
 
 def _smi_reply(ended: Ended) -> Fact[Reply]:
     """nvidia-smi exits with NVML's error code, and prints the reason on stdout."""
+    if ended.ok:
+        return Seen(Reply(outcome="ok", code=0), SMI)
     if ended.how == "exited" and not ended.crash:
-        detail = None if ended.ok else ended.output.strip().partition("\n")[0][:200]
-        return Seen(Reply("ok" if ended.ok else "error", ended.code, detail), "nvidia-smi")
-    return _failure(ended, "nvidia-smi") or Unknown(f"nvidia-smi {ended}")
+        first_line = ended.output.strip().partition("\n")[0]
+        return Seen(Reply(outcome="error", code=ended.code, detail=first_line[:200]), SMI)
+    return _wedged(ended, SMI) or Unknown(Reason.TOOL_FAILED.about(SMI, ended.reason))
 
 
 def _card(said: Event) -> Card:
-    total, free, capability = said.get("total"), said.get("free"), said.get("capability")
+    total = said.get("total")
+    free = said.get("free")
+    capability = said.get("capability")
     return Card(
-        said.get("name") or "NVIDIA GPU",
+        name=said.get("name") or "NVIDIA GPU",
         device=said.get("device"),
         capability="{}.{}".format(*capability) if capability else None,
         address=normal_address(said["address"]) if said.get("address") else None,
@@ -114,10 +133,3 @@ def _card(said: Event) -> Card:
         mig_instances=said.get("mig"),
         processes=tuple(process(pid, used and used >> 20) for pid, used in said.get("processes", ())),
     )
-
-
-def process(pid: int, used_mib: int | None = None) -> GpuProcess:
-    with contextlib.suppress(psutil.Error, OSError, KeyError):
-        found = psutil.Process(pid)
-        return GpuProcess(pid, found.name(), used_mib, own=found.username() == psutil.Process().username())
-    return GpuProcess(pid, used_mib=used_mib)

@@ -1,13 +1,13 @@
 """A Mac's GPUs, from system_profiler's JSON (macOS 10.15 and later) or its text."""
 
 import re
-from typing import Literal
 
 from probes.access.host import Host
 from probes.model.facts import Fact, Seen, Unknown
-from probes.model.platforms import MacGpu
+from probes.model.kinds import Reason
+from probes.model.platforms import MacGpu, MacVendor
 
-_VENDORS: dict[str, Literal["apple", "amd", "intel", "nvidia"]] = {
+_VENDORS: dict[str, MacVendor] = {
     "apple": "apple",
     "amd": "amd",
     "radeon": "amd",
@@ -26,7 +26,7 @@ def mac_gpus(host: Host) -> Fact[tuple[MacGpu, ...]]:
     for form in (("-json",), ()):
         if gpus := parse_displays(host.output_of("system_profiler", *form, "SPDisplaysDataType") or ""):
             return Seen(gpus, "system_profiler")
-    return Unknown("system_profiler listed no GPU")
+    return Unknown(Reason.NO_MAC_GPU)
 
 
 def parse_displays(text: str) -> tuple[MacGpu, ...]:
@@ -45,8 +45,12 @@ def _gpu(block: str) -> MacGpu | None:
         return None
     name = model[1].strip()
     vendor = next((vendor for word, vendor in _VENDORS.items() if word in name.lower()), None)
-    supported = (
-        not re.search(r"(not ?_?|un)supported", metal[1].lower()) if metal else True if vendor == "apple" else None
+    is_supported = family = None
+    if metal:
+        is_supported = not re.search(r"(not ?_?|un)supported", metal[1].lower())
+        family = re.sub(r"spdisplays_|Supported,? ?", "", metal[1]).strip() or None
+    elif vendor == "apple":
+        is_supported = True
+    return MacGpu(
+        name=name, vendor=vendor or "other", metal=is_supported, family=family, cores=int(cores[1]) if cores else None
     )
-    family = metal and re.sub(r"spdisplays_|Supported,? ?", "", metal[1]).strip()
-    return MacGpu(name, vendor or "other", supported, family or None, int(cores[1]) if cores else None)

@@ -4,10 +4,12 @@ import os
 
 import msgspec
 
-from probes.access.dispatch import dispatch
-from probes.access.host import Host, files_in, read_text
+from probes.access.dispatch import Transcript, dispatch
+from probes.access.files import files_in, read_text
+from probes.access.host import Host
 from probes.machine import windows
 from probes.model.facts import Absent, Fact, Seen, Unknown
+from probes.model.kinds import Reason
 from probes.model.platforms import Icd, Opencl, OpenclDevice
 
 
@@ -24,28 +26,42 @@ def registered(host: Host) -> list[tuple[str, str]]:
         files = files_in(vendors, "*.icd")
     elif vendors.endswith(".icd"):
         files = [os.path.join(folder, vendors)]
-    else:  # ocl-icd takes any other value for a library's name
-        return named + [("OCL_ICD_VENDORS", vendors)] * (".so" in vendors)
+    elif ".so" in vendors:  # ocl-icd takes any other value for a library's name
+        return [*named, ("OCL_ICD_VENDORS", vendors)]
+    else:
+        return named
     return named + [(file, (read_text(file, 4096) or "").strip().partition("\n")[0]) for file in files]
 
 
 def opencl(host: Host) -> Fact[Opencl]:
     drivers = registered(host)
-    transcript = dispatch(host, "list_opencl", libraries=[library for _, library in drivers if library])
-    errors = {event["library"]: event["error"] for event in transcript.all("loaded")} | {"": "it names no library"}
-    died = transcript.ended.how == "timeout" or bool(transcript.ended.crash)
-    if died and (loading := transcript.last("loading")):
-        errors.setdefault(loading["library"], f"loading it {transcript.ended}")
-    icds = tuple(Icd(path, library, errors.get(library)) for path, library in drivers)
-    listed = transcript.last("platforms")
-    platforms: Fact[tuple[str, ...]] = Unknown(f"pyopencl: {transcript.trouble}")
-    if listed:
-        platforms = Seen(tuple(listed["names"]), "pyopencl") if listed["names"] else Absent()
+    transcript = dispatch(host, "list_opencl", libraries=[library for _, library in drivers if library]).transcript()
+    died_listing = transcript.ended.hung_or_crashed and transcript.last("listing")
     return Seen(
         Opencl(
-            Seen(icds) if icds else Absent() if host.os_name != "macos" else Unknown("macOS registers none"),
-            platforms,
-            tuple(msgspec.convert(event, OpenclDevice) for event in transcript.all("device")),
-            str(transcript.ended) if died and transcript.last("listing") else None,
+            icds=_icds(host, drivers, transcript),
+            platforms=_platforms(transcript),
+            devices=tuple(msgspec.convert(event, OpenclDevice) for event in transcript.all("device")),
+            crash=transcript.ended.reason if died_listing else None,
         )
     )
+
+
+def _icds(host: Host, drivers: list[tuple[str, str]], transcript: Transcript) -> Fact[tuple[Icd, ...]]:
+    if host.os_name == "macos":
+        return Unknown(Reason.NO_ICDS_ON_MACOS)
+    if not drivers:
+        return Absent()
+    errors: dict[str, str | None] = {"": Reason.ICD_EMPTY}
+    for loaded in transcript.all("loaded"):
+        errors[loaded["library"]] = None if loaded.get("is_driver") else loaded.get("error", Reason.ICD_NOT_A_DRIVER)
+    if transcript.ended.hung_or_crashed and (loading := transcript.last("loading")):
+        errors.setdefault(loading["library"], Reason.ICD_DIED.about(transcript.ended.reason))
+    return Seen(tuple(Icd(path=path, library=library, error=errors.get(library)) for path, library in drivers))
+
+
+def _platforms(transcript: Transcript) -> Fact[tuple[str, ...]]:
+    listed = transcript.last("platforms")
+    if not listed:
+        return Unknown(Reason.TOOL_FAILED.about("pyopencl", transcript.trouble))
+    return Seen(tuple(listed["names"]), "pyopencl") if listed["names"] else Absent()

@@ -4,10 +4,13 @@ import bisect
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from probes.model import quotes
+from probes.model.kinds import Place
 from probes.text.clean import unprefixed
 
 MAX_LINE = 4000
 _NARROWEST = 40
+_USUAL_WIDTHS = (72, 80, 100, 120, 132)
 
 
 class Excerpt:
@@ -38,15 +41,15 @@ class Excerpt:
     def source(self, phrase: str | None) -> str:
         """Where a phrase first stands."""
         match = re.search(r"\s+".join(map(re.escape, phrase.split())), self.text) if phrase else None
-        return f"line {self._numbers[bisect.bisect_right(self._starts, match.start()) - 1]}" if match else "the text"
+        if not match:
+            return Place.TEXT
+        return quotes.log_line(self._numbers[bisect.bisect_right(self._starts, match.start()) - 1])
 
 
 def wrap_width(lines: Iterable[str]) -> int | None:
     """Where a terminal may have cut: at the longest length, if several lines have it or it is a usual width."""
     lengths = [len(line) for line in lines]
     longest = max(lengths, default=0)
-    return (
-        longest
-        if longest >= _NARROWEST and (lengths.count(longest) > 1 or longest in (72, 80, 100, 120, 132))
-        else None
-    )
+    if longest >= _NARROWEST and (lengths.count(longest) > 1 or longest in _USUAL_WIDTHS):
+        return longest
+    return None

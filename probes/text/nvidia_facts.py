@@ -66,59 +66,79 @@ def nvidia_facts(excerpt: Excerpt) -> dict[str, Any]:
     # The ceiling is the driver's; nvcc's release and deviceQuery's runtime are toolkits.
     version = excerpt.value(rf"(?:Nvidia driver version|libcuda reported version is): {_DRIVER}")
     ceiling = excerpt.value(r"CUDA Driver Version / Runtime Version ([0-9]{1,2}\.[0-9])")
-    if driver := smi.driver or ((version or ceiling) and Driver(version, ceiling)):
-        facts["driver"] = Seen(driver, excerpt.source(driver.version or driver.cuda_ceiling))
-    loads = [
-        match[1] or match[2]
-        for match in excerpt.all(
-            rf"kernel reported version is: {_DRIVER}|loading NVIDIA UNIX [\w\s]{{0,40}}? {_DRIVER}"
-        )
-    ]
-    kernel = loads[-1] if loads else None  # a log may span several boots
-    if module := parse_banner(excerpt.text) or (kernel and Module(kernel)):
+    driver = smi.driver or Driver(version=version, cuda_ceiling=ceiling)
+    if stated := driver.version or driver.cuda_ceiling:
+        facts["driver"] = Seen(driver, excerpt.source(stated))
+    if module := parse_banner(excerpt.text) or _last_loaded_module(excerpt):
         facts["module"] = Seen(module, excerpt.source(module.version))
     branches = {match[1] for match in excerpt.all(r"(?:^ii\s+nvidia-(?:driver|dkms)-|^nvidia[/,]\s?)([0-9]{3})\b")}
     if len(branches) == 1:  # dpkg or dkms; with several, which one runs is unknown
-        facts["module_files"] = Seen(ModuleFiles((), min(branches)), excerpt.source(min(branches)))
+        facts["module_files"] = Seen(ModuleFiles(kernels=(), version=min(branches)), excerpt.source(min(branches)))
     if toolkit := excerpt.value(r"Cuda compilation tools, release ([0-9]{1,2}\.[0-9])"):
-        facts["toolkits"] = (Toolkit(toolkit, excerpt.source(f"release {toolkit}"), on_path=True),)
+        facts["toolkits"] = (Toolkit(version=toolkit, path=excerpt.source(f"release {toolkit}"), on_path=True),)
     return facts
+
+
+def _last_loaded_module(excerpt: Excerpt) -> Module | None:
+    """A log may span several boots."""
+    loads = list(excerpt.all(rf"(?:kernel reported version is:|loading NVIDIA UNIX [\w\s]{{0,40}}?) {_DRIVER}"))
+    return Module(version=loads[-1][1]) if loads else None
 
 
 def _device_lines(excerpt: Excerpt, pattern: str) -> Iterator[Card]:
     for match in excerpt.all(pattern):
         found = match.groupdict()
         capability = f"{found['major']}.{found['minor']}" if found.get("major") else None
-        yield Card(" ".join(found["name"].split()), capability=capability)
+        yield Card(name=" ".join(found["name"].split()), capability=capability)
 
 
 def _on_the_bus(excerpt: Excerpt) -> Iterator[Card]:
     for match in excerpt.all(_LSPCI):
-        unnamed = re.match(r"[0-9a-f]{4}\b", match["name"] or "") if match["chip"] == "Device" else None
-        device = match["after"] or match["before"] or (unnamed and unnamed[0])
-        device = device or (found[1] if (found := re.match(r"10de:([0-9a-f]{4})", match["name"] or "")) else None)
-        details = re.split(
-            r"\b[0-9a-f]{2}:[0-9a-f]{2}\.\d\s", excerpt.text[match.end() : match.end() + 8000], maxsplit=1
-        )[0]
-        holder = re.search(r"Kernel\s+driver\s+in\s+use:\s+([\w-]+)", details)
-        is_named = match["chip"] != "Device"
+        chip = None if match["chip"] == "Device" else match["chip"]  # lspci's word for an id that it does not know
+        device = _device_id(match, chip)
         yield Card(
-            " ".join((match["name"] or match["chip"]).split()) if is_named else "" if device else "NVIDIA GPU",
-            device,
-            match["chip"] if is_named else None,
-            chips.capability_of(match["chip"]),
+            name=_listed_name(match, chip, device),
+            device=device,
+            chip=chip,
+            capability=chips.capability_of(match["chip"]),
             address=match["address"] and f"0000:{match['address']}",
-            holder=holder[1] if holder else None,
+            holder=_holder(excerpt.text[match.end() : match.end() + 8000]),
         )
+
+
+def _listed_name(lspci: re.Match[str], chip: str | None, device: str | None) -> str:
+    """Empty where the id will supply it."""
+    if chip:
+        return " ".join((lspci["name"] or chip).split())
+    return "" if device else "NVIDIA GPU"
+
+
+def _device_id(lspci: re.Match[str], chip: str | None) -> str | None:
+    if bracketed := lspci["after"] or lspci["before"]:
+        return bracketed
+    in_name = re.match(r"10de:([0-9a-f]{4})", lspci["name"] or "")
+    if not in_name and not chip:
+        in_name = re.match(r"([0-9a-f]{4})\b", lspci["name"] or "")
+    return in_name[1] if in_name else None
+
+
+def _holder(following: str) -> str | None:
+    """The kernel driver that lspci names before it goes on to the next device."""
+    details = re.split(r"\b[0-9a-f]{2}:[0-9a-f]{2}\.\d\s", following, maxsplit=1)[0]
+    holder = re.search(r"Kernel\s+driver\s+in\s+use:\s+([\w-]+)", details)
+    return holder[1] if holder else None
 
 
 def _by_id(excerpt: Excerpt) -> Iterator[Card]:
     for match in excerpt.all(r"\(PCI ID: 10de:([0-9a-f]{4})\)"):
-        yield chips.by_device(match[1]) or Card("", match[1])
+        yield chips.by_device(match[1]) or Card(name="", device=match[1])
 
 
 def _from_lshw(excerpt: Excerpt) -> Iterator[Card]:
     for match in excerpt.all(_LSHW):
         yield Card(
-            match["name"], chip=match["chip"], capability=chips.capability_of(match["chip"]), holder=match["holder"]
+            name=match["name"],
+            chip=match["chip"],
+            capability=chips.capability_of(match["chip"]),
+            holder=match["holder"],
         )

@@ -1,5 +1,6 @@
 """The root causes on a pasted screen of `check`, which carries no snapshot."""
 
+from probes.model.kinds import Reason
 from probes.model.runs import Symptom
 from probes.text.excerpt import Excerpt
 
@@ -19,9 +20,9 @@ def printed_causes(excerpt: Excerpt) -> tuple[Symptom, ...]:
     causes = [match for match in excerpt.all(_ROOT_CAUSE) if heading and match.start() > heading.end()]
     return tuple(
         Symptom(
-            cause[1],
-            "accel-doctor named this cause",
-            excerpt.source(cause[1]),
+            finding=cause[1],
+            text=Reason.NAMED_BY_DOCTOR,
+            source=excerpt.source(cause[1]),
             warning=bool(cause[2]),
             meaning=" ".join(cause[3].split()),
         )

@@ -1,16 +1,24 @@
 """Packages and builds in pasted text: pip and conda lists and logs, collect_env, and frameworks' own lines."""
 
+import dataclasses
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from probes.model.builds import Accelerator, Build, Bundle, Framework
-from probes.model.facts import UNKNOWN, Fact, Seen
+from packaging.utils import canonicalize_name
+
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import code_of, entries, speaking_distribution, unaliased
+from probes.catalog.pasted import BuildHints
+from probes.environment.ml_packages import is_ml_package
+from probes.model.builds import Build
+from probes.model.facts import Seen
 from probes.model.machine import Package, Packages
-from probes.stack import DISTRIBUTIONS, in_stack, is_placeholder
 from probes.text.excerpt import Excerpt
-from probes.versions import normal_name
 
-_NAME, _VERSION = r"([A-Za-z][\w.-]{1,40}?)", r"([0-9]{1,4}\.[0-9][\w.+]{0,40})"
+MOST_PACKAGES = 200
+_NAME = r"([A-Za-z][\w.-]{1,40}?)"
+_VERSION = r"([0-9]{1,4}\.[0-9][\w.+]{0,40})"
 # Only forms that say what is installed: not "Collecting x==1", and not prose.
 _PACKAGE_LINES = (
     rf"(?<!\S){_NAME}[\x20\t]{{2,80}}{_VERSION}(?!\S)",
@@ -18,92 +26,102 @@ _PACKAGE_LINES = (
     rf"Requirement already satisfied: {_NAME}(?:[<>=!~\[]\S{{0,60}})? in [^\n]{{1,400}}?\({_VERSION}\)",
     rf"but you(?:'ll)? have {_NAME} {_VERSION} which",
     rf"^Name: {_NAME} Version: {_VERSION}",
-    (
-        r"\b((?i:pytorch|torch|tensor\x20?flow|keras|numpy|jaxlib|jax|xgboost))(?: [Vv]ersion|\.__version__)?(?: "
-        rf"\(use command below\))?\*{{0,2}}:\*{{0,2}} v?{_VERSION}"
-    ),
-    rf"### (Tensor[Ff]low) [Vv]ersion (?:(?i:tf|tensorflow)\s?|v)?{_VERSION}",  # issue forms
 )
-_ALIASES = {"pytorch": "torch", "tensor flow": "tensorflow"}
-_CONDA_ROW = r"^(?:\[conda\] )?NAME[\x20\t]+[0-9]\S{0,30}[\x20\t]+(?!pypi)(\w*(?:py|h|cpu|cuda)[\w.]{2,60})"
+_VERSION_FIELD = (
+    r"\b((?i:NAMES))(?: [Vv]ersion|\.__version__)?(?: \(use command below\))?" rf"\*{{0,2}}:\*{{0,2}} v?{_VERSION}"
+)
+_INSTALL_LOG = r"Successfully installed((?:\s+[\w.-]{1,60}-[0-9][\w.+]{0,40}){1,400})"
+_CONDA_ROW = r"^(?:\[conda\] )?(?:NAMES)[\x20\t]+[0-9]\S{0,30}[\x20\t]+(?!pypi)(\w*(?:py|h|cpu|cuda)[\w.]{2,60})"
+
+
+class _Mention(NamedTuple):
+    offset: int
+    name: str
+    version: str
 
 
 def package_facts(excerpt: Excerpt) -> dict[str, Any]:
     installed = _packages(excerpt)
-    facts: dict[str, Any] = {"builds": _builds(excerpt, installed)}
+    builds = (_build(excerpt, entry, installed) for entry in entries())
+    facts: dict[str, Any] = {"builds": tuple(filter(None, builds))}
     if installed:
-        source = excerpt.source(next(iter(installed.values())).version)
-        facts["packages"] = Seen(Packages(installed, complete=False), source)
+        first = next(iter(installed.values()))
+        facts["packages"] = Seen(Packages(items=installed, complete=False), excerpt.source(first.version))
     return facts
 
 
-def _conda_build(excerpt: Excerpt, name: str) -> str | None:
-    return excerpt.value(_CONDA_ROW.replace("NAME", "(?:py)?torch" if name == "torch" else re.escape(name)))
+def _any_of(names: list[str]) -> str:
+    """Excerpt takes a space for any white space, so a name's own is spelt as a code."""
+    return "|".join(re.escape(name).replace("\\ ", r"\x20") for name in names)
+
+
+def _mentions(excerpt: Excerpt) -> Iterator[_Mention]:
+    field_names = ["keras", "numpy"]
+    for entry in entries():
+        field_names += [entry.name, entry.distributions[0], *entry.aliases]
+        for pattern in entry.version_lines:
+            for match in excerpt.all(pattern):
+                yield _Mention(match.start(), entry.distributions[0], match[1])
+    for pattern in (*_PACKAGE_LINES, _VERSION_FIELD.replace("NAMES", _any_of(field_names))):
+        for match in excerpt.all(pattern):
+            yield _Mention(match.start(), match[1], match[2])
+    for log in excerpt.all(_INSTALL_LOG):
+        for item in re.finditer(r"(\S+)-(\S+)", log[1]):
+            yield _Mention(log.start(), item[1], item[2])
 
 
 def _packages(excerpt: Excerpt) -> dict[str, Package]:
-    mentions = [(match.start(), match[1], match[2]) for pattern in _PACKAGE_LINES for match in excerpt.all(pattern)]
-    for log in excerpt.all(r"Successfully installed((?:\s+[\w.-]{1,60}-[0-9][\w.+]{0,40}){1,400})"):
-        mentions += [(log.start(), item[1], item[2]) for item in re.finditer(r"(\S+)-(\S+)", log[1])]
-    # What print(torch.__version__) gives.
-    mentions += [(match.start(), "torch", match[1]) for match in excerpt.all(r"^'?(\d\.\d+\.\d\+(?:cu\d+|cpu))'?$")]
-    # The last mention stands: install logs end with what is there now.
-    named = {_ALIASES.get(name.lower(), normal_name(name)): version for _, name, version in sorted(mentions)}
-    listed = [(name, version) for name, version in named.items() if in_stack(name)][:200]
-    return {
-        name: Package(version.rstrip("."), "conda" if _conda_build(excerpt, name) else None) for name, version in listed
-    }
+    versions = {}
+    for mention in sorted(_mentions(excerpt)):  # the last stands: install logs end with what is there now
+        versions[unaliased(canonicalize_name(mention.name))] = mention.version.rstrip(".")
+    packages = {}
+    for name in list(filter(is_ml_package, versions))[:MOST_PACKAGES]:
+        packages[name] = Package(version=versions[name], installer="conda" if _conda_build(excerpt, name) else None)
+    return packages
 
 
-def _builds(excerpt: Excerpt, installed: dict[str, Package]) -> tuple[Build, ...]:
-    builds = []
-    for framework, names in DISTRIBUTIONS.items():
-        # Old environments often hold both, and then tensorflow-gpu is the one that was meant.
-        ranked = sorted(names, key=lambda name: name != "tensorflow-gpu")
-        name = next((n for n in ranked if n in installed and not is_placeholder(n, installed[n].version)), None)
-        version = installed[name].version if name else ""
-        accelerator, cuda = _accelerator(excerpt, framework, name or "", installed)
-        kernels = _torch_kernels(excerpt) if framework == "torch" else UNKNOWN
-        if name or accelerator or isinstance(kernels, Seen):
-            accelerator = "cuda" if isinstance(kernels, Seen) else accelerator
-            builds.append(Build(framework, name or names[0], version, accelerator, cuda, kernels=kernels))
-    return tuple(builds)
+def _conda_build(excerpt: Excerpt, name: str) -> str | None:
+    """The build string in the package's row of `conda list`."""
+    aliases = [alias for entry in entries() for alias, meant in entry.aliases.items() if meant == name]
+    return excerpt.value(_CONDA_ROW.replace("NAMES", _any_of([name, *aliases])))
 
 
-def _accelerator(
-    excerpt: Excerpt, framework: Framework, name: str, installed: dict[str, Package]
-) -> tuple[Accelerator | None, str | None]:
-    cuda, version = None, installed[name].version if name else ""
-    if variant := re.search(r"cpu|cuda(\d\d)\.?(\d)", (name and _conda_build(excerpt, name)) or ""):
-        return ("cuda", f"{variant[1]}.{variant[2]}") if variant[1] else ("none", None)
-    if framework == "jax" and (plugin := re.search(r"jax-cuda(\d\d)-", " ".join(installed))):
-        cuda = plugin[1]
-    elif framework == "torch":
-        cuda = excerpt.value(r"CUDA used to build PyTorch: (None|[0-9]{1,2}\.[0-9])")
-        if excerpt.first(r"ROCM used to build PyTorch: \d"):
-            return "rocm", None
-        runtimes = re.findall(r"nvidia-cuda-runtime-cu(\d\d)", " ".join(installed))
-        cuda = cuda or (runtimes[0] if name and len(runtimes) == 1 else None)
-    elif framework == "tensorflow":
-        packed = excerpt.value(r"dynamic library '?cudart64_([0-9]{2,3})\.dll")
-        cuda = f"{packed[:-1]}.{packed[-1]}" if packed and len(packed) == 3 else None
-        cuda = cuda or excerpt.value(r"dynamic library '?libcudart\.so\.([0-9]{1,2}(?:\.[0-9])?)")
-        cuda = "11" if cuda == "11.0" else cuda  # every CUDA 11 names its runtime 11.0
-    if tagged := re.search(r"\+cu([0-9]{1,2})([0-9])$", version):
-        cuda = f"{tagged[1]}.{tagged[2]}"
-    if cuda == "None" or version.endswith("+cpu") or name.endswith("-cpu"):
-        return "none", None
-    return ("cuda", cuda) if cuda else ("rocm" if "rocm" in name + version else None, None)
-
-
-def _torch_kernels(excerpt: Excerpt) -> Fact[tuple[Bundle, ...]]:
-    listed = excerpt.value(r"PyTorch install supports CUDA capabilities((?: (?:sm|compute)_[0-9]{2,3}[af]?){1,30})")
-    if listed:
-        return Seen((Bundle(tuple(listed.split())),), excerpt.source(listed))
-    span = excerpt.first(
-        r"supported by this version of PyTorch is[^(]{1,40}\(([0-9]{1,2})\.([0-9])\) - \(([0-9]{1,2})\.([0-9])\)"
+def _build(excerpt: Excerpt, entry: Entry, installed: dict[str, Package]) -> Build | None:
+    # Old environments often hold a plain and a GPU distribution, and then the second is the one that was meant.
+    gpu_first = sorted(entry.distributions, key=lambda name: not name.endswith("-gpu"))
+    distribution = speaking_distribution(entry, gpu_first, installed)
+    version = installed[distribution].version if distribution else ""
+    read = getattr(code_of(entry), "build_in_text", None)
+    own_hints = read(excerpt, installed.keys()) if read else BuildHints()
+    hints = _completed(own_hints, excerpt, distribution or "", version)
+    accelerator = "cuda" if isinstance(hints.kernels, Seen) else hints.accelerator
+    if not (distribution or accelerator):
+        return None
+    return Build(
+        framework=entry.name,
+        distribution=distribution or entry.distributions[0],
+        version=version,
+        accelerator=accelerator,
+        cuda=hints.cuda,
+        kernels=hints.kernels,
     )
-    if not span:
-        return UNKNOWN
-    between = [f"sm_{major}0" for major in range(int(span[1]) + 1, int(span[3]) + 1)]
-    return Seen((Bundle(tuple(dict.fromkeys((f"sm_{span[1]}{span[2]}", *between)))),), excerpt.source(span[0]))
+
+
+def _completed(hints: BuildHints, excerpt: Excerpt, distribution: str, version: str) -> BuildHints:
+    """The library's own hints, beside what every conda build string, version tag and name tells."""
+    conda_build = _conda_build(excerpt, distribution) if distribution else None
+    if variant := re.search(r"cpu|cuda(\d\d)\.?(\d)", conda_build or ""):
+        if variant[1]:
+            return dataclasses.replace(hints, accelerator="cuda", cuda=f"{variant[1]}.{variant[2]}")
+        return dataclasses.replace(hints, accelerator="none", cuda=None)
+    if hints.accelerator == "rocm":
+        return hints
+    if version.endswith("+cpu") or distribution.endswith("-cpu"):
+        return dataclasses.replace(hints, accelerator="none", cuda=None)
+    if tagged := re.search(r"\+cu([0-9]{1,2})([0-9])$", version):
+        return dataclasses.replace(hints, accelerator="cuda", cuda=f"{tagged[1]}.{tagged[2]}")
+    if hints.cuda:
+        return dataclasses.replace(hints, accelerator="cuda")
+    if not hints.accelerator and "rocm" in distribution + version:
+        return dataclasses.replace(hints, accelerator="rocm")
+    return hints

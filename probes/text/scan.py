@@ -6,10 +6,11 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from probes.model import quotes
 from probes.model.runs import Symptom
 from probes.text.clean import plain, squashed, unprefixed
 from probes.text.signatures import Signature, regex, signatures
@@ -51,13 +52,13 @@ LINES_BEFORE, LINES_AFTER, PLACES_PER_ANCHOR, KEPT_LINE = 200, 400, 3, 4000
 _LOG_HEADER = re.compile(r"^(?:[\d:. -]{19,28}: )?[IWEF](?:\d{4} [\d:.]+ +\d+)? \S+:\d+\] ")
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Scan:
-    symptoms: list[Symptom] = field(default_factory=list)
-    lines: dict[int, str] = field(default_factory=dict)
+    symptoms: list[Symptom]
+    lines: dict[int, str]
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Block:
     text: str
     first_line: int
@@ -102,32 +103,48 @@ def _matcher() -> tuple[AhoCorasick, list[list[Signature | None]]]:
 
 
 def scan(texts: Iterable[str]) -> Scan:
-    matcher, announced = _matcher()
-    result, places = Scan(), Counter[int]()
-    quoted: dict[Signature, dict[int, Symptom]] = {}
-    keep_until = 0
+    scanner = _Scanner()
     for index, block in enumerate(_blocks(texts)):
-        wanted = [(0, len(block.text) if index == 0 else keep_until - block.first_line)]
+        scanner.read(block, is_first=index == 0)
+    numbered = [pair for by_line in scanner.quoted.values() for pair in by_line.items()]
+    numbered.sort(key=lambda pair: pair[0])
+    return Scan(symptoms=[symptom for _, symptom in numbered], lines=scanner.lines)
+
+
+class _Scanner:
+    def __init__(self) -> None:
+        self.lines: dict[int, str] = {}  # kept for the fact parsers, by number
+        self.quoted: dict[Signature, dict[int, Symptom]] = {}  # by line number
+        self._places = Counter[int]()  # how often the lines around each anchor have been kept
+        self._keep_until = 0  # a line number, which may lie in the next block
+
+    def read(self, block: _Block, *, is_first: bool) -> None:
+        matcher, announced = _matcher()
+        self._keep(block, 0, len(block.text) if is_first else self._keep_until - block.first_line)
         for anchor, start, end in matcher.find_matches_as_indexes(block.squashed, overlapping=True):
             for signature in announced[anchor]:
-                if signature is None:
-                    if index and places[anchor] < PLACES_PER_ANCHOR:
-                        places[anchor] += 1
-                        wanted.append((max(0, block.line_at(start) - LINES_BEFORE), block.line_at(start) + LINES_AFTER))
-                        keep_until = block.first_line + wanted[-1][1]
-                elif len(quoted.get(signature, ())) < QUOTES_PER_SIGNATURE and (
-                    span := _match(signature, block, start, end)
-                ):
-                    number = block.first_line + block.line_at(span[0])
-                    symptom = signature.symptom(block.quote(*span), f"line {number}")
-                    quoted.setdefault(signature, {}).setdefault(number, symptom)
-        for start, end in (span for span in wanted if span[1] > 0):
-            for number, line in enumerate(block.text.split("\n")[start:end], block.first_line + start):
-                if len(line) >= len(result.lines.get(number, "")):  # the overlap may hold only a line's end
-                    result.lines[number] = line[:KEPT_LINE]
-    numbered = sorted((pair for lines in quoted.values() for pair in lines.items()), key=lambda pair: pair[0])
-    result.symptoms = [symptom for _, symptom in numbered]
-    return result
+                if signature:
+                    self._quote(signature, block, start, end)
+                elif not is_first and self._places[anchor] < PLACES_PER_ANCHOR:
+                    self._places[anchor] += 1
+                    line = block.line_at(start)
+                    self._keep(block, max(0, line - LINES_BEFORE), line + LINES_AFTER)
+                    self._keep_until = block.first_line + line + LINES_AFTER
+
+    def _quote(self, signature: Signature, block: _Block, start: int, end: int) -> None:
+        if len(self.quoted.get(signature, ())) >= QUOTES_PER_SIGNATURE:
+            return
+        if span := _match(signature, block, start, end):
+            number = block.first_line + block.line_at(span[0])
+            symptom = signature.symptom(block.quote(*span), quotes.log_line(number))
+            self.quoted.setdefault(signature, {}).setdefault(number, symptom)
+
+    def _keep(self, block: _Block, start: int, end: int) -> None:
+        if end <= 0:
+            return
+        for number, line in enumerate(block.text.split("\n")[start:end], block.first_line + start):
+            if len(line) >= len(self.lines.get(number, "")):  # the overlap may hold only a line's end
+                self.lines[number] = line[:KEPT_LINE]
 
 
 def _match(signature: Signature, block: _Block, start: int, end: int) -> tuple[int, int] | None:
@@ -147,7 +164,7 @@ def _blocks(texts: Iterable[str]) -> Iterator[_Block]:
         while len(pending) >= BLOCK or (text is None and pending):
             cut = (pending.rfind("\n", 0, BLOCK) + 1 or BLOCK) if len(pending) >= BLOCK else len(pending)
             whole, pending = carried + plain(pending[:cut]), pending[cut:]
-            yield _Block(whole, first_line)
+            yield _Block(text=whole, first_line=first_line)
             tail = whole[-OVERLAP:]
             carried = tail[tail.find("\n", 0, len(tail) // 2) + 1 :] if len(whole) > OVERLAP else whole
             first_line += whole.count("\n", 0, len(whole) - len(carried))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 
-from probes.model.builds import Framework
 from probes.model.runs import Symptom
 from probes.text.clean import squashed
 
@@ -22,10 +21,11 @@ class Signature(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     certain: bool = True  # False: a failure is shown, and this is only its likeliest cause
     warning: bool = False  # nothing has failed yet
     needs_gpu: bool = False  # a healthy machine with no GPU prints it too
+    needs_card: bool = False  # every machine prints it, so it counts only where the text also shows a card
     yields_to: tuple[str, ...] = ()  # findings that are the better reading where they are present
-    framework: Framework | None = None
+    framework: str | None = None  # a name in the catalogue
     wants: tuple[str, ...] = ()  # pins that cure it
-    meaning: str | None = None
+    meaning: str | None = None  # a message: the finding's title, where the rule's own says less
 
     def symptom(self, text: str, source: str) -> Symptom:
         shared = {name: getattr(self, name) for name in Symptom.__struct_fields__ if name not in ("text", "source")}

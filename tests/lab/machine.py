@@ -171,7 +171,7 @@ class Machine:
 
     @property
     def host(self):
-        return Host(str(self.root), self.os_name, self.env, self.architecture)
+        return Host(root=str(self.root), os_name=self.os_name, env=self.env, architecture=self.architecture)
 
     def run(self, *words):
         result = CliRunner().invoke(app, list(map(str, words)), obj=self.host)

@@ -1,0 +1,44 @@
+"""The conversation of `fix`, on a terminal."""
+
+import sys
+
+from doctor.commands.console import agreed, emit, say, screen_of, tell
+from doctor.commands.output import on_screen
+from doctor.render.screen import padded
+from doctor.results.report import Report, root_causes
+from fixes.wants import Command
+from probes.model.terms import Os
+from probes.wording import _
+from probes.wording.lists import joined
+
+
+class Terminal:
+    def __init__(self, *, os_name: Os, yes: bool, stdout_is_free: bool) -> None:
+        self._os_name = os_name
+        self._yes = yes
+        self._stdout_is_free = stdout_is_free  # not taken by a document
+        self._screen = screen_of(sys.stderr)
+        self.has_printed_report = False  # on stdout
+
+    def tell(self, *paragraphs: str) -> None:
+        tell(*paragraphs)
+
+    def present(self, report: Report) -> None:
+        if self._stdout_is_free:
+            emit(on_screen(report, screen_of(sys.stdout)) + "\n")
+            self.has_printed_report = True
+        else:
+            say([on_screen(report, self._screen)])
+
+    def announce(self, command: Command) -> None:
+        say(self._screen.command(command, self._os_name, "  "))
+
+    def agrees(self, question: str) -> bool:
+        return agreed(question, self._yes)
+
+    def sum_up(self, before: Report, after: Report) -> None:
+        say(["", *self._standing(_("Before"), before), *self._standing(_("After"), after), ""])
+
+    def _standing(self, label: str, report: Report) -> list[str]:
+        causes = dict.fromkeys(finding.id for finding in root_causes(report))
+        return self._screen.wrapped(joined(*causes) or _("no fault"), padded(label, 7) + " ")

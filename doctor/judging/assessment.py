@@ -1,0 +1,144 @@
+"""Which parts of the chain apply to a machine, and how each stands."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from doctor.judging.engine import judge
+from doctor.judging.outcomes import Crashed
+from doctor.judging.rule import Rules
+from doctor.judging.stages import Stage
+from doctor.results.assessment import AssessedReport, Mark, Part, Standing
+from doctor.results.report import Finding, Report
+from fixes.knowledge import kernels
+from probes.model.facts import Seen, seen
+from probes.model.platforms import PLAIDML
+from probes.model.snapshot import Snapshot
+from probes.versions import major
+
+_STAGES: dict[Part, tuple[Stage, ...]] = {
+    "system": (Stage.PYTHON,),
+    "cpu": (Stage.CPU,),
+    "gpu": (Stage.GPU, Stage.ACCESS),
+    "driver": (Stage.DRIVER,),
+    "build": (Stage.BUILD,),
+    "libraries": (Stage.LIBRARIES,),
+    "opencl": (Stage.OPENCL,),
+    "plaidml": (Stage.PLAIDML,),
+    "metal": (Stage.METAL,),
+    "rocm": (Stage.ROCM,),
+    "tpu": (Stage.TPU,),
+    "packages": (Stage.PACKAGES,),
+}
+
+
+class _Shown(NamedTuple):
+    part: Part
+    is_there: bool
+    framework: str = ""
+
+
+def assess(report: Report, rules: Rules) -> AssessedReport:
+    snapshot = report.snapshot
+    capabilities = {card.capability for card in seen(snapshot.cards) or () if card.capability}
+    code_for, cudnn_code_for = {}, {}
+    for build in snapshot.builds:
+        if code := seen(build.kernels):
+            code_for[build.framework] = kernels.describe_main(code)
+        if code := seen(build.cudnn_kernels):
+            cudnn_code_for[build.framework] = kernels.describe_main(code, kernels.CUDNN_SHARE)
+    return AssessedReport(
+        report=report,
+        standings=(*_chain(report, rules), *_runs(snapshot)),
+        floor=kernels.FLOOR,
+        below_floor=frozenset(filter(kernels.below_floor, capabilities)),
+        is_last_driver=_is_last_driver(snapshot),
+        code_for=code_for,
+        cudnn_code_for=cudnn_code_for,
+    )
+
+
+def _is_last_driver(snapshot: Snapshot) -> bool:
+    """A branch runs through its decade."""
+    decade = major(snapshot.driver_version) // 10
+    return any(card.last_branch and card.last_branch // 10 == decade for card in seen(snapshot.cards) or ())
+
+
+def _chain(report: Report, rules: Rules) -> Iterator[Standing]:
+    crashed = {rule.stage for rule, outcome in judge(report.snapshot, rules).outcomes if isinstance(outcome, Crashed)}
+    faults = [finding for finding in report.findings if finding.severity != "note"]
+    for shown in (*_hardware(report), *_libraries(report), *_platforms(report), *_packages(report.snapshot)):
+        stages = _STAGES[shown.part]
+        own = [
+            fault for fault in faults if rules[fault.id].stage in stages and shown.framework in ("", fault.framework)
+        ]
+        # A log shows what is there, not that it works.
+        is_checked = shown.is_there and not report.snapshot.partial and crashed.isdisjoint(stages)
+        yield Standing(part=shown.part, mark=_mark(own, is_checked), framework=shown.framework)
+
+
+def _mark(faults: list[Finding], is_checked: bool) -> Mark:
+    """A part whose only faults follow from another's is not itself to blame, nor known to be sound."""
+    severities = {fault.severity for fault in faults if not fault.caused_by}
+    if "error" in severities:
+        return "error"
+    if severities:
+        return "warning"
+    return "ok" if is_checked and not faults else "unknown"
+
+
+def _hardware(report: Report) -> Iterator[_Shown]:
+    snapshot = report.snapshot
+    is_probed, has_cards = not snapshot.partial, bool(seen(snapshot.cards))
+    if is_probed and isinstance(snapshot.system, Seen):
+        yield _Shown("system", is_there=True)
+    if is_probed or isinstance(snapshot.cpu, Seen):
+        yield _Shown("cpu", is_there=isinstance(snapshot.cpu, Seen))
+    if has_cards or (is_probed and ("cuda" in report.wanted or report.wanted == ("cpu",))):
+        yield _Shown("gpu", is_there=has_cards)
+    if (has_cards and is_probed) or snapshot.driver_version:
+        yield _Shown("driver", is_there=isinstance(snapshot.driver, Seen))
+
+
+def _libraries(report: Report) -> Iterator[_Shown]:
+    for build in report.snapshot.builds:
+        if build.framework == PLAIDML:  # it comes after OpenCL, which it runs on
+            continue
+        yield _Shown("build", is_there=True, framework=build.framework)
+        if "cuda" in report.wanted and build.libraries:
+            yield _Shown("libraries", is_there=True, framework=build.framework)
+
+
+def _platforms(report: Report) -> Iterator[_Shown]:
+    snapshot = report.snapshot
+    probed_for = () if snapshot.partial else report.wanted
+    opencl, rocm, tpu = seen(snapshot.opencl), seen(snapshot.rocm), seen(snapshot.tpu)
+    if "opencl" in probed_for or (opencl and opencl.gpus):
+        yield _Shown("opencl", is_there=bool(opencl and opencl.devices))
+    if snapshot.build(PLAIDML):
+        yield _Shown("plaidml", is_there=True)
+    mac_gpus = seen(snapshot.mac_gpus)
+    if "metal" in probed_for or mac_gpus:
+        yield _Shown("metal", is_there=bool(mac_gpus))
+    if "rocm" in probed_for:
+        yield _Shown("rocm", is_there=bool(rocm and seen(rocm.targets)))
+    if "tpu" in probed_for:
+        answers = tpu is not None and any(address.reachable for address in tpu.addresses)
+        yield _Shown("tpu", is_there=answers or bool(tpu and tpu.chips))
+
+
+def _packages(snapshot: Snapshot) -> Iterator[_Shown]:
+    if snapshot.installed or not snapshot.partial:
+        yield _Shown("packages", is_there=bool(snapshot.builds))
+
+
+def _runs(snapshot: Snapshot) -> Iterator[Standing]:
+    if snapshot.depth == "quick" and not snapshot.partial:
+        yield Standing(part="untried", mark="unknown")
+    for framework in dict.fromkeys(run.framework for run in snapshot.runs):
+        statuses = {run.status for run in snapshot.runs if run.framework == framework}
+        mark: Mark = "ok"
+        if "failed" in statuses:
+            mark = "error"
+        elif "skipped" in statuses:
+            mark = "unknown"
+        yield Standing(part="runs", mark=mark, framework=framework)

@@ -1,0 +1,158 @@
+"""A rule's problems and its messages, joined into findings whose causes are yet to be worked out."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from doctor.judging.case import Case, sourced
+from doctor.judging.outcomes import Problem
+from doctor.judging.rule import Rule
+from doctor.judging.stages import Activity, Stage, activity_of
+from doctor.results.report import Evidence, Finding, Severity
+from fixes.knowledge.faults import faults
+from fixes.wants import Pin, Want
+from probes.model.runs import Symptom
+from probes.requirements import parsed
+from probes.wording import translated
+from probes.wording.kinds import in_words
+
+QUOTED_LINES = 3
+
+
+class Candidate(msgspec.Struct, kw_only=True, eq=False):
+    """A finding while the engine works on it."""
+
+    rule: Rule
+    severity: Severity
+    title: str
+    evidence: list[Evidence]
+    framework: str | None
+    wants: tuple[Want, ...]
+    breaks: Activity | None = None
+    failed: Activity | None = None
+    explains: bool = True
+    certain: bool = True
+    symptoms: Sequence[Symptom] = ()  # set where messages alone raised it
+    cause: "Candidate | None" = None
+
+    @property
+    def finding(self) -> Finding:
+        root = self
+        while root.cause:
+            root = root.cause
+        return Finding(
+            id=self.rule.id,
+            severity=self.severity,
+            title=self.title,
+            evidence=tuple(dict.fromkeys(self.evidence)),
+            caused_by=root.rule.id if self.cause else None,
+            framework=self.framework,
+            certain=self.certain,
+        )
+
+
+def same_scope(one: str | None, other: str | None) -> bool:
+    """Whether two things may concern the same library."""
+    return one is None or other is None or one == other
+
+
+def candidates_of(rule: Rule, problems: Sequence[Problem], case: Case) -> list[Candidate]:
+    """Messages become evidence for the problems that they confirm. The rest make one candidate of their own."""
+    symptoms = [symptom for symptom in case.symptoms if symptom.finding == rule.id]
+    candidates = [_from_problem(rule, problem, case) for problem in problems if not _is_refuted(problem, case)]
+    unclaimed = symptoms
+    for candidate in candidates:
+        own = [symptom for symptom in symptoms if same_scope(symptom.framework, candidate.framework)]
+        # Pasted facts that make a fault harmless do not outweigh the failure that the log shows.
+        is_played_down = candidate.severity == "note" and rule.severity != "note" and case.snapshot.untrusted
+        if not own or is_played_down:
+            continue
+        candidate.evidence += _quotes(own)
+        unclaimed = [symptom for symptom in unclaimed if symptom not in own]
+        if candidate.severity == "warning" and not all(symptom.warning for symptom in own):
+            candidate.severity = "error"
+    if unclaimed:
+        candidates.append(_from_symptoms(rule, unclaimed, case))
+    return candidates
+
+
+def _is_refuted(problem: Problem, case: Case) -> bool:
+    """A passed run outranks a prediction for the same activity."""
+    runs = [run for run in case.snapshot.runs if run.framework == problem.framework and run.status != "skipped"]
+    if problem.breaks == "import":
+        return any(run.status == "passed" for run in runs)
+    return {run.status for run in runs if activity_of(run) == problem.breaks} == {"passed"}
+
+
+def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
+    return Candidate(
+        rule=rule,
+        severity=_severity_of_problem(rule, problem, case),
+        title=problem.title,
+        evidence=[Evidence(item) if isinstance(item, str) else item for item in problem.evidence],
+        framework=problem.framework,
+        wants=rule.wants if problem.wants is None else problem.wants,
+        breaks=problem.breaks,
+        failed=problem.failed,
+        explains=problem.explains,
+    )
+
+
+def _severity_of_problem(rule: Rule, problem: Problem, case: Case) -> Severity:
+    if problem.severity:
+        return problem.severity
+    if rule.severity == "error" and problem.framework and case.snapshot.untrusted:
+        return "warning"  # a pasted list may not be of the environment that failed
+    return rule.severity
+
+
+def _from_symptoms(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> Candidate:
+    ranked = sorted(symptoms, key=lambda symptom: (not symptom.certain, symptom.warning, symptom.needs_gpu))
+    best = ranked[0]
+    pins = tuple(dict.fromkeys(pin for symptom in ranked for pin in symptom.wants if _is_plain_pin(pin)))
+    return Candidate(
+        rule=rule,
+        severity=_severity_of_symptoms(rule, ranked),
+        title=translated(best.meaning) if best.meaning else str(rule.title),
+        evidence=_quotes(ranked),
+        framework=_framework_of(rule, ranked, case),
+        wants=(Pin(requirements=pins),) if pins else rule.wants,
+        breaks="gpu" if all(symptom.needs_gpu for symptom in ranked) else None,
+        certain=best.certain,
+        symptoms=ranked,
+    )
+
+
+def _severity_of_symptoms(rule: Rule, symptoms: Sequence[Symptom]) -> Severity:
+    """A message is an error unless its rule is harmless or the program only warned."""
+    if rule.severity == "note":
+        return "note"
+    if all(symptom.warning for symptom in symptoms):
+        return "warning"
+    return "error"
+
+
+def _framework_of(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> str | None:
+    """The library that a message names, or else the only one there is. Earlier stages are the whole machine's."""
+    for symptom in symptoms:
+        if symptom.framework:
+            return symptom.framework
+    builds = case.snapshot.builds
+    return builds[0].framework if len(builds) == 1 and rule.stage >= Stage.BUILD else None
+
+
+def _is_plain_pin(pin: str) -> bool:
+    """A replayed report is someone else's text: it may name versions of the packages with known faults, no more."""
+    requirement = parsed(pin)
+    if not requirement or requirement.url:
+        return False
+    return any(fault.package == requirement.name for fault in faults())
+
+
+def _quotes(symptoms: Sequence[Symptom]) -> list[Evidence]:
+    """A traceback also shows the statement that raised the message; the message itself is the better quote."""
+    messages = [symptom for symptom in symptoms if not symptom.text.startswith(("raise ", "assert "))]
+    by_text: dict[str, Evidence] = {}
+    for symptom in messages or symptoms:
+        by_text.setdefault(symptom.text, sourced(in_words(symptom.text), symptom.source))
+    return list(by_text.values())[:QUOTED_LINES]

@@ -1,0 +1,80 @@
+"""Makes a case from a snapshot: asks each rule about its messages, and works out what the user wants."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from doctor.judging.case import Case
+from doctor.judging.rule import Rules
+from doctor.judging.stages import CUDA_STAGES, Stage
+from probes.goals import goals
+from probes.model.facts import Seen
+from probes.model.quotes import KERNEL_LOG
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
+from probes.model.terms import Goal
+
+
+def case_of(snapshot: Snapshot, rules: Rules) -> Case:
+    symptoms = list(_credible(snapshot, rules))
+    wanted = goals(snapshot)
+    if snapshot.partial and not snapshot.expect:
+        implied = _implied_goal(snapshot, symptoms, rules)
+        if implied and implied not in wanted:
+            wanted = (*(goal for goal in wanted if goal != "cpu"), implied)
+    return Case(snapshot=snapshot, goals=wanted, symptoms=_for_goals(snapshot, symptoms, wanted, rules))
+
+
+def _credible(snapshot: Snapshot, rules: Rules) -> Iterator[Symptom]:
+    # A line that every machine prints says least, so it comes last.
+    for symptom in sorted(snapshot.symptoms, key=lambda symptom: symptom.needs_card):
+        if symptom.finding not in rules or _is_routine(symptom, snapshot):
+            continue
+        for reread in rules[symptom.finding].rereadings:
+            symptom = reread(symptom, snapshot)
+        is_guess = not symptom.certain and symptom.source != KERNEL_LOG
+        if is_guess and not snapshot.partial:  # the probes know better
+            continue
+        if not any(is_disproved(snapshot) for is_disproved in rules[symptom.finding].disproofs):
+            yield symptom
+
+
+def _is_routine(symptom: Symptom, snapshot: Snapshot) -> bool:
+    """Complaints at start-up mean nothing once the program goes on to use the GPU, and some nothing without a card."""
+    if symptom.needs_gpu and snapshot.log.gpu_in_use:
+        return True
+    return symptom.needs_card and not isinstance(snapshot.cards, Seen)
+
+
+def _implied_goal(snapshot: Snapshot, symptoms: Sequence[Symptom], rules: Rules) -> Goal | None:
+    """A ticket about a GPU's failure wants that GPU."""
+    raised = [rules[symptom.finding] for symptom in symptoms if not symptom.needs_gpu]
+    stages = {rule.stage for rule in raised}
+    goes_unused = any(rule.implies == "gpu-unused" for rule in raised)
+    if snapshot.os == "macos":
+        return "metal" if goes_unused else None
+    if Stage.ROCM in stages or Stage.TPU in stages:
+        return None
+    fails_when_hidden = Stage.VALIDATION in stages and "CUDA_VISIBLE_DEVICES" in snapshot.variables
+    if goes_unused or fails_when_hidden or isinstance(snapshot.driver, Seen) or stages.intersection(CUDA_STAGES):
+        return "cuda"
+    return None
+
+
+def _for_goals(
+    snapshot: Snapshot, symptoms: Sequence[Symptom], wanted: tuple[Goal, ...], rules: Rules
+) -> tuple[Symptom, ...]:
+    """Messages that a machine with no GPU prints too count only where one is wanted."""
+    others = tuple(symptom for symptom in symptoms if rules[symptom.finding].implies != "gpu-absent")
+    if "cuda" in wanted:
+        return others
+    says_no_gpu = len(others) < len(symptoms)
+    if says_no_gpu or snapshot.expect or not snapshot.partial:
+        return tuple(symptom for symptom in symptoms if not symptom.needs_gpu)
+    return tuple(map(_doubted, symptoms))  # nothing says whether there is a GPU
+
+
+def _doubted(symptom: Symptom) -> Symptom:
+    if not symptom.needs_gpu:
+        return symptom
+    return msgspec.structs.replace(symptom, certain=False, warning=not symptom.certain)

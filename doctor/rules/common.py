@@ -1,0 +1,61 @@
+"""Words and judgements that several areas share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from doctor.judging.case import Case
+from doctor.results.report import Evidence, Severity
+from probes.catalog.libraries import label_of
+from probes.model.builds import Build
+from probes.model.facts import Seen
+from probes.model.nvidia import Card
+from probes.versions import numbers
+from probes.wording import _
+from probes.wording.kinds import in_words
+from probes.wording.lists import joined
+
+DRIVER_EFFECTS = ("gpu.missing", "driver.not-loaded", "validation.*")
+MOOT_FOR_A_WRONG_BUILD = ("cuda.*", "cudnn.*", "validation.*")
+
+# Commands whose output decides a cause that a log only suggests. They change nothing.
+ASK_KERNEL_LOG = "sudo dmesg | grep -iE 'nvrm|nvidia|nouveau'"
+ASK_CARDS = "lspci -nnk -d 10de:"
+ASK_PACKAGES = "python -m pip list"
+ASK_MAC_VERSIONS = "sw_vers; python -m pip list"
+
+
+def named(build: Build) -> str:
+    return f"{label_of(build.framework)} {build.version}".strip()
+
+
+def identity(card: Card) -> str:
+    capability = card.capability and _("capability {capability}", capability=card.capability)
+    return joined(card.name, card.chip, card.device and f"10de:{card.device}", capability)
+
+
+def one_per_capability(cards: Iterable[Card]) -> list[Card]:
+    """Eight equal cards have one fault, not eight."""
+    return list({card.capability: card for card in cards}.values())
+
+
+def severity_among(faulty: Sequence[Card], cards: Sequence[Card]) -> Severity | None:
+    """None (the rule's own) if no card is left; a warning if CUDA's default, the fastest, is faulty; else a note."""
+    if all(card in faulty for card in cards):
+        return None
+    fastest = max(cards, key=lambda card: numbers(card.capability))
+    return "warning" if fastest in faulty else "note"
+
+
+def refusals(case: Case) -> tuple[Evidence, ...]:
+    """How NVML and cuInit failed."""
+    return tuple(map(Evidence, _refusals(case)))
+
+
+def _refusals(case: Case) -> Iterator[str]:
+    for fact in (case.snapshot.nvml, case.snapshot.cuinit):
+        if not isinstance(fact, Seen) or fact.value.outcome == "ok":
+            continue
+        code, detail = fact.value.code, in_words(fact.value.detail)
+        if code:
+            yield joined(_("{call} gave error {code}", call=fact.source, code=code), detail, by=": ")
+        else:
+            yield joined(fact.source, detail, by=": ")

@@ -1,0 +1,71 @@
+"""Programs' own hints, read again beside the facts. A hint may point to another finding, or be plain wrong."""
+
+import re
+
+import msgspec
+
+from doctor.judging.rule import disproves, rereads
+from probes.binaries.cuda_names import CUDA_LIBRARY
+from probes.model.facts import Seen, seen
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
+from probes.versions import older
+
+
+def _suspect(symptom: Symptom, finding: str) -> Symptom:
+    if finding == symptom.finding:
+        return symptom
+    return msgspec.structs.replace(symptom, finding=finding, certain=False, meaning=None, yields_to=())
+
+
+@rereads("gpu.missing")
+def no_gpu_found(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    if isinstance(snapshot.cards, Seen) and isinstance(snapshot.driver, Seen):
+        return _suspect(symptom, "validation.cpu-fallback")
+    if isinstance(snapshot.cards, Seen):
+        return _suspect(symptom, "driver.not-loaded")
+    if re.match("[1-9]", snapshot.variables.get("CUDA_VISIBLE_DEVICES", "")):
+        return _suspect(symptom, "gpu.hidden")  # whoever names a second card has one, though perhaps not that many
+    return symptom
+
+
+@rereads("cpu.instructions-missing", "python.rosetta")
+def illegal_instruction(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    cpu = seen(snapshot.cpu)
+    if snapshot.os == "macos" and not (cpu and cpu.architecture == "x86_64"):
+        return _suspect(symptom, "python.rosetta")  # nearly every Intel Mac has AVX; Rosetta does not
+    if symptom.certain or not cpu:
+        return symptom
+    if cpu.architecture == "arm64" or "avx2" in (cpu.flags or ()):
+        return _suspect(symptom, "framework.import-failed")
+    return _suspect(symptom, "cpu.instructions-missing")
+
+
+@rereads("cuda.library-missing", "cudnn.missing")
+def library_not_loaded(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """One that the log also lists on disk is unreachable rather than missing."""
+    name = CUDA_LIBRARY.search(symptom.text)
+    if name and name[0] in snapshot.log.files_on_disk:
+        return msgspec.structs.replace(symptom, finding="cuda.library-unreachable", needs_gpu=False, meaning=None)
+    return symptom
+
+
+@disproves("gpu.missing", "driver.missing", "driver.not-loaded")
+def cuda_was_started(snapshot: Snapshot) -> bool:
+    reply = seen(snapshot.cuinit)
+    return not snapshot.untrusted and reply is not None and reply.outcome == "ok"
+
+
+@disproves("driver.too-old")
+def driver_runs_every_build(snapshot: Snapshot) -> bool:
+    driver = seen(snapshot.driver)
+    if snapshot.untrusted or not (driver and driver.cuda_ceiling):
+        return False
+    builds = [build for build in snapshot.builds if build.accelerator == "cuda"]
+    return all(build.cuda and not older(driver.cuda_ceiling, build.cuda) for build in builds)
+
+
+@disproves("gpu.below-minimum", "gpu.not-in-build")
+def card_is_amds(snapshot: Snapshot) -> bool:
+    """PyTorch's ROCm builds judge AMD cards by NVIDIA's numbers."""
+    return snapshot.log.amd_card

@@ -1,0 +1,39 @@
+"""This machine, probed."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from probes.access.host import Host
+from probes.examination.head_start import head_start
+from probes.examination.request import Request
+
+if TYPE_CHECKING:
+    from probes.model.snapshot import Snapshot
+
+# Opens a display, and gives the function that puts the present stage on it.
+ProgressDisplay = Callable[[], contextlib.AbstractContextManager[Callable[[str], None]]]
+
+
+@contextlib.contextmanager
+def no_progress() -> Iterator[Callable[[str], None]]:
+    yield lambda stage: None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Machine:
+    host: Host
+    request: Request
+    display: ProgressDisplay = no_progress
+
+    def snapshot(self) -> "Snapshot":
+        host = dataclasses.replace(self.host)  # with children of its own, so that one host serves many examinations
+        try:
+            started = head_start(host, self.request.python)
+            from probes.examination.examine import examine  # loads while those children work
+
+            with self.display() as progress:
+                return examine(host, self.request, started, progress)
+        finally:
+            host.children.close()

@@ -1,0 +1,57 @@
+"""The CUDA and cuDNN that a release needs, and where they come from."""
+
+from typing import NamedTuple
+
+from probes.catalog.entry import Entry
+from probes.model.terms import Os
+from probes.versions import in_force, major, older, series
+
+# All of it has code for Kepler.
+_CUDA_11_WHEELS = (
+    "nvidia-cuda-runtime-cu11==11.8.89",
+    "nvidia-cublas-cu11==11.11.3.6",
+    "nvidia-cufft-cu11==10.9.0.58",
+    "nvidia-curand-cu11==10.3.0.86",
+    "nvidia-cusolver-cu11==11.4.1.48",
+    "nvidia-cusparse-cu11==11.7.5.86",
+)
+_CUDA_11_COMPILER = "nvidia-cuda-nvcc-cu11==11.8.89"
+
+
+class Supply(NamedTuple):
+    pip: tuple[str, ...] = ()
+    conda: tuple[str, ...] = ()
+
+
+def cudnn_built_against(entry: Entry, version: str, stated_major: str | None) -> str | None:
+    listed = in_force(entry.cuda.cudnn, version)
+    if listed and (not stated_major or major(stated_major) == major(listed)):
+        return listed
+    return stated_major
+
+
+def cuda_wheels(entry: Entry, version: str, cuda: str, os: Os) -> tuple[str, ...]:
+    """pip's CUDA for a release that has no usable extra. Empty where pip has none."""
+    if os != "linux" or major(cuda) != 11 or older(cuda, "11.2"):
+        return ()
+    wheels = list(_CUDA_11_WHEELS)
+    if cudnn := in_force(entry.install.cudnn_wheel, version):
+        wheels.append(f"nvidia-cudnn-cu11=={cudnn}")
+    if entry.cuda.compiles.include(version):
+        wheels.append(_CUDA_11_COMPILER)
+    return tuple(wheels)
+
+
+def toolkit_for(entry: Entry, version: str, cuda: str, os: Os, *, has_conda: bool) -> Supply:
+    """What pip or conda must add for a release that brings no CUDA of its own."""
+    wheels = cuda_wheels(entry, version, cuda, os)
+    # conda-forge has the exact toolkit, but none of XLA's tools and no cuDNN 8.6 or 8.7.
+    if wheels and (not has_conda or entry.cuda.compiles.include(version)):
+        return Supply(pip=wheels)
+    toolkit = f"cudatoolkit={series(cuda)}"
+    if not entry.cuda.cudnn:
+        return Supply(conda=(toolkit,))
+    cudnn = cudnn_built_against(entry, version, None)
+    if major(cudnn) <= 7:
+        cudnn = "7.6"  # the last 7, which serves every build for an earlier one
+    return Supply(conda=(toolkit, f"cudnn={cudnn}"))

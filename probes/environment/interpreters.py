@@ -1,0 +1,77 @@
+"""Finds the Python to examine, the other Pythons, and the installers."""
+
+import os
+import sys
+
+from probes.access.host import Host
+from probes.errors import InputError
+from probes.model.kinds import Reason
+from probes.wording import _
+
+INSTALLERS = ("uv", "micromamba", "mamba", "conda")
+_INSIDE_AN_ENVIRONMENT = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe", "python", "python3")
+
+
+def choose(host: Host, requested: str | None) -> tuple[str, str]:
+    """The interpreter, and what chose it."""
+    if requested is not None:
+        return _requested(host, requested), "--python"
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if host.env.get(variable) and (found := interpreter_at(host, host.env[variable])):
+            return found, variable
+    if on_path := pythons_on_path(host):
+        return on_path[0], "PATH"
+    return sys.executable, Reason.NO_PYTHON_ON_PATH
+
+
+def _requested(host: Host, place: str) -> str:
+    if place and (found := interpreter_at(host, os.path.expanduser(place))):
+        return found
+    if os.path.isdir(place):
+        raise InputError(
+            _(
+                "--python: {place!r} holds no Python interpreter. Give an interpreter or an environment's folder.",
+                place=place,
+            )
+        )
+    raise InputError(
+        _(
+            "--python: {place!r} was not found, or is not executable. Give an interpreter or an environment's folder.",
+            place=place,
+        )
+    )
+
+
+def interpreter_at(host: Host, place: str) -> str | None:
+    if os.path.isdir(place):
+        candidates = [os.path.join(place, name) for name in _INSIDE_AN_ENVIRONMENT]
+    elif os.path.dirname(place):
+        candidates = [place, f"{place}.exe"]
+    else:
+        candidates = [host.which(place) or "", place]
+    # Not resolved: a virtual environment's interpreter is a link to one outside it.
+    return next((os.path.abspath(path) for path in candidates if _runnable(path)), None)
+
+
+def pythons_on_path(host: Host) -> list[str]:
+    """One for each folder, in order."""
+    found: dict[str, str] = {}
+    for folder in host.folders("PATH"):
+        # Windows' aliases open the Store instead of running anything.
+        if os.path.isabs(folder) and not folder.rstrip("\\").endswith("WindowsApps"):
+            names = (os.path.join(folder, name) for name in ("python", "python3", "python.exe"))
+            if path := next(filter(_runnable, names), None):
+                found.setdefault(os.path.realpath(folder), path)
+    return list(found.values())
+
+
+def find_installer(host: Host, tool: str) -> str | None:
+    """conda and micromamba are often shell functions, with the program named only in a variable."""
+    named = host.env.get("CONDA_EXE" if tool == "conda" else "MAMBA_EXE", "")
+    if os.path.basename(named).lower().removesuffix(".exe") == tool and _runnable(named):
+        return named
+    return host.which(tool)
+
+
+def _runnable(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)

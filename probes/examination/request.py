@@ -1,0 +1,31 @@
+"""What an examination is asked to do."""
+
+from dataclasses import dataclass
+
+from probes.errors import InputError
+from probes.model.terms import Depth, Goal
+from probes.wording import _
+
+CHECK_SIZE = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    python: str | None = None
+    expect: Goal | None = None
+    depth: Depth = "full"
+    connect: bool = False
+    area: str | None = None  # probe it even if nothing points to it
+    framework: str | None = None  # leave the others out
+    sizes: tuple[int, ...] = (CHECK_SIZE,)  # of the matrices
+    timing_seconds: float = 0.0  # how long to repeat the warm call
+
+
+def depth_of(*, quick: bool, deep: bool = False) -> Depth:
+    if quick and deep:
+        raise InputError(
+            _("--quick and --deep exclude each other: one imports no framework, the other trains a model.")
+        )
+    if quick:
+        return "quick"
+    return "deep" if deep else "full"
