@@ -10,7 +10,17 @@ from probes.model.platforms import Icd, MacGpu, Opencl, Plaidml, PlaidmlDevice, 
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 
-CARD = Card(name="GeForce GT 730", device="1287", chip="GK208B", capability="3.5", last_branch=470, holder="nvidia", memory_mib=2048, used_mib=9, answers=True)
+CARD = Card(
+    name="GeForce GT 730",
+    device="1287",
+    chip="GK208B",
+    capability="3.5",
+    last_branch=470,
+    holder="nvidia",
+    memory_mib=2048,
+    used_mib=9,
+    answers=True,
+)
 CUDNN = Copy(path="/home/login/cuda/libcudnn.so.8", supplier="other", version="8.1.0.77")
 CODE = Seen((Bundle(targets=("sm_35", "sm_80")),))
 BUILD = Build(
@@ -24,12 +34,22 @@ BUILD = Build(
     cudnn_kernels=CODE,
     libraries=(SharedLibrary(soname="libcudnn.so.8", loaded=CUDNN, found_by="LD_LIBRARY_PATH"),),
 )
-PYTHON = Python(version="3.10.4", executable="/home/login/env/bin/python", prefix="/home/login/env", kind="venv", architecture="x86_64", bits=64, chosen_by="PATH")
+PYTHON = Python(
+    version="3.10.4",
+    executable="/home/login/env/bin/python",
+    prefix="/home/login/env",
+    kind="venv",
+    architecture="x86_64",
+    bits=64,
+    chosen_by="PATH",
+)
 LINUX = System(os="linux", name="Ubuntu", release="6.8.0", family="ubuntu", architecture="x86_64")
 
 
 def having(**versions):
-    return Seen(Packages(items={name.replace("_", "-"): Package(version=version) for name, version in versions.items()}))
+    return Seen(
+        Packages(items={name.replace("_", "-"): Package(version=version) for name, version in versions.items()})
+    )
 
 
 BARE = Snapshot(
@@ -118,10 +138,14 @@ SOUND = {
     "tpu": with_tpu(chips=4, libtpu=Seen("/lib/libtpu.so")),
 }
 CASES = {
-    "cpu.instructions-missing": replace(HEALTHY, cpu=Seen(Cpu(name="Core 2", architecture="x86_64", flags=("sse4_1",)))),
+    "cpu.instructions-missing": replace(
+        HEALTHY, cpu=Seen(Cpu(name="Core 2", architecture="x86_64", flags=("sse4_1",)))
+    ),
     "python.rosetta": replace(MAC, python=Seen(PYTHON)),
     "python.unsupported": replace(with_plaidml(), python=Seen(PYTHON)),
-    "windows.runtime-missing": replace(HEALTHY, system=WINDOWS, windows=Seen(WindowsRuntime(missing=("msvcp140_1.dll",)))),
+    "windows.runtime-missing": replace(
+        HEALTHY, system=WINDOWS, windows=Seen(WindowsRuntime(missing=("msvcp140_1.dll",)))
+    ),
     "gpu.below-minimum": with_card(capability="3.0"),
     "gpu.not-passed-through": replace(
         HEALTHY, system=Seen(replace(LINUX, container=True)), cuinit=Absent(), driver=Absent()
@@ -154,15 +178,26 @@ CASES = {
     "cuda.library-missing": with_build(libraries=(SharedLibrary(soname="libcublas.so.11"),)),
     "cuda.library-unreachable": with_build(libraries=(SharedLibrary(soname="libcudnn.so.8", others=(CUDNN,)),)),
     "cuda.library-conflict": with_build(
-        libraries=(SharedLibrary(soname="libcudnn.so.8", loaded=replace(CUDNN, version="8.0.4"), found_by="LD_LIBRARY_PATH", others=(CUDNN,)),)
+        libraries=(
+            SharedLibrary(
+                soname="libcudnn.so.8",
+                loaded=replace(CUDNN, version="8.0.4"),
+                found_by="LD_LIBRARY_PATH",
+                others=(CUDNN,),
+            ),
+        )
     ),
     "cudnn.missing": with_build(libraries=(SharedLibrary(soname="libcudnn.so.8"),)),
-    "cudnn.mismatch": with_build(libraries=(SharedLibrary(soname="libcudnn.so.8", loaded=replace(CUDNN, version="8.0.4")),)),
+    "cudnn.mismatch": with_build(
+        libraries=(SharedLibrary(soname="libcudnn.so.8", loaded=replace(CUDNN, version="8.0.4")),)
+    ),
     "cudnn.dropped-gpu": with_build(cudnn_kernels=Seen((Bundle(targets=("sm_50",)),))),
     "cudnn.zlib-missing": replace(with_build(libraries=(SharedLibrary(soname="zlibwapi.dll"),)), system=WINDOWS),
     "cuda.compiler-missing": with_build(compiler=Compiler(ptxas=Seen("/bin/ptxas"), libdevice=Absent())),
     "opencl.broken-icd": replace(
-        BARE, expect="opencl", opencl=Seen(Opencl(icds=Seen((Icd(path="a.icd", library="liba.so", error="gone"),)), platforms=Absent()))
+        BARE,
+        expect="opencl",
+        opencl=Seen(Opencl(icds=Seen((Icd(path="a.icd", library="liba.so", error="gone"),)), platforms=Absent())),
     ),
     "opencl.no-platform": replace(BARE, expect="opencl", opencl=Seen(Opencl(icds=Absent(), platforms=Absent()))),
     "metal.unavailable": replace(
@@ -170,25 +205,37 @@ CASES = {
         system=Seen(System(os="macos", name="macOS", release="13.6", architecture="arm64")),
         builds=(Build(framework="torch", distribution="torch", version="2.9.0", accelerator="none"),),
     ),
-    "metal.plugin-mismatch": replace(MAC, builds=(Build(framework="tensorflow", distribution="tensorflow", version="2.20.0", accelerator="none"),)),
+    "metal.plugin-mismatch": replace(
+        MAC, builds=(Build(framework="tensorflow", distribution="tensorflow", version="2.20.0", accelerator="none"),)
+    ),
     "metal.plugin-missing": replace(MAC, packages=having(tensorflow="2.18.1")),
     "rocm.unsupported-gpu": replace(
         BARE,
         expect="rocm",
         rocm=Seen(Rocm(targets=Seen(("gfx803",)))),
-        builds=(Build(framework="torch", distribution="torch", version="2.5.1", accelerator="rocm", gfx_targets=("gfx90a",)),),
+        builds=(
+            Build(
+                framework="torch", distribution="torch", version="2.5.1", accelerator="rocm", gfx_targets=("gfx90a",)
+            ),
+        ),
     ),
     "tpu.legacy-config": with_tpu(addresses=(TpuAddress(variable="XRT_TPU_CONFIG", kind="local"),), chips=4),
-    "tpu.address-invalid": with_tpu(addresses=(TpuAddress(variable="TPU_NAME", kind="invalid", problem="its port is no number"),)),
+    "tpu.address-invalid": with_tpu(
+        addresses=(TpuAddress(variable="TPU_NAME", kind="invalid", problem="its port is no number"),)
+    ),
     "tpu.address-missing": replace(BARE, expect="tpu", tpu=Absent(("TPU_NAME",))),
-    "tpu.unreachable": with_tpu(addresses=(TpuAddress(variable="TPU_NAME", kind="endpoint", host="192.0.2.7", port=8470, reachable=False),)),
+    "tpu.unreachable": with_tpu(
+        addresses=(TpuAddress(variable="TPU_NAME", kind="endpoint", host="192.0.2.7", port=8470, reachable=False),)
+    ),
     "tpu.busy": with_tpu(chips=4, holder=Seen(GpuProcess(pid=7, program="their-job"))),
     "tpu.runtime-missing": with_tpu(chips=4, libtpu=Absent()),
     "package.numpy": with_packages("2.10.1", numpy="2.0.0"),
     "package.protobuf": with_packages("2.10.1", protobuf="4.21.0"),
     "package.keras": with_packages("2.10.1", keras="3.0.0"),
     "package.h5py": with_packages("2.3.0", h5py="3.1.0"),
-    "package.conflict": replace(BARE, packages=Seen(Packages(items={"keras": Package(version="3.1", requires=("rich>=13",))}))),
+    "package.conflict": replace(
+        BARE, packages=Seen(Packages(items={"keras": Package(version="3.1", requires=("rich>=13",))}))
+    ),
     "plaidml.library-missing": with_plaidml(native_library=Absent(("a", "b"))),
     "plaidml.not-configured": with_plaidml(settings=Absent(("~/.plaidml",))),
     "plaidml.no-device": with_plaidml(devices=Seen(())),
@@ -197,10 +244,14 @@ CASES = {
     "validation.failed": with_run("crashed"),
     "validation.timeout": with_run("timeout"),
     "validation.cpu-fallback": with_run("cpu-fallback"),
-    "note.other-python": replace(BARE, other_pythons=(OtherPython(executable="/usr/bin/python3", frameworks=("torch",)),)),
+    "note.other-python": replace(
+        BARE, other_pythons=(OtherPython(executable="/usr/bin/python3", frameworks=("torch",)),)
+    ),
     "note.xid": replace(HEALTHY, xids=("NVRM: Xid 13",)),
     "note.smi-cuda-version": replace(HEALTHY, toolkits=(Toolkit(version="11.2", on_path=True),)),
     "note.newer-minor-capability": replace(with_card(capability="8.6", last_branch=None)),
-    "note.plaidml-slower-device": with_plaidml(settings=Seen(PlaidmlSettings(device_ids=("opencl_intel_uhd_graphics.0",)))),
+    "note.plaidml-slower-device": with_plaidml(
+        settings=Seen(PlaidmlSettings(device_ids=("opencl_intel_uhd_graphics.0",)))
+    ),
     "note.plaidml-backend": with_plaidml(keras_backend=None),
 }

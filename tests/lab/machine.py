@@ -20,6 +20,7 @@ from tests.lab.tools import tool
 
 DOCTOR = [str(Path(sys.executable).with_name("accel-doctor"))]
 CUDA_OF_BRANCH = {390: 9010, 418: 10010, 470: 11040, 535: 12020, 550: 12040, 580: 13000, 595: 13020}
+CRASHED = "bug in accel-doctor"  # a rule that crashes is reported and not raised, so tests look for it
 KERNEL = "6.8.0-45-generic"
 
 
@@ -55,6 +56,9 @@ class Answer:
     code: int
     out: str
     err: str
+
+    def __post_init__(self):
+        assert CRASHED not in self.words
 
     @property
     def json(self):

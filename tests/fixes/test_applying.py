@@ -15,7 +15,7 @@ from tests.lab.environment import Environment, cuda_11, wheel, write
 from tests.lab.machine import GT730, run_installed
 from tests.lab.tools import tool
 
-FROZEN = Path(__file__).parent / "frozen"
+FROZEN = Path(__file__).parents[1] / "frozen"
 # Runs the doctor, and kills it just before its n-th distinct kind of change to the environment.
 KILLER = """
 import os, sys

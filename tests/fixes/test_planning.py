@@ -5,21 +5,19 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
-from doctor.sources import card as shopping
 from doctor.workflows.diagnosis import diagnose
 from fixes import wants
-from fixes.knowledge import compatibility
 from fixes.knowledge.releases import releases
 from fixes.plan import Install
-from fixes.planning import choices as stacks
 from fixes.planning import pins
+from fixes.planning.choices import Constraints, choices
 from fixes.planning.installers import install_commands
+from fixes.planning.planner import prescribe
 from probes.model.builds import Build, Bundle
 from probes.model.facts import Absent, Seen
 from probes.model.machine import Package, Packages, Python, System
 from probes.model.nvidia import Driver, Module
 from probes.nvidia import chips
-from probes.versions import major
 from tests.cases import BARE, CASES, HEALTHY, PYTHON, having
 from tests.lab.machine import GT730
 
@@ -37,7 +35,17 @@ def installed(card, os_name, release, branch, python):
         cards=Seen((replace(card, answers=True),)),
         driver=Seen(Driver(version=f"{branch}.999")),
         module=Seen(Module(version=f"{branch}.999")),
-        builds=(Build(framework=framework, distribution=release.distribution, version=release.version, accelerator="cuda", cuda=release.cuda, cudnn=release.cudnn, kernels=code),),
+        builds=(
+            Build(
+                framework=framework,
+                distribution=release.distribution,
+                version=release.version,
+                accelerator="cuda",
+                cuda=release.cuda,
+                cudnn=release.cudnn,
+                kernels=code,
+            ),
+        ),
         packages=having(**{release.distribution: release.version}),
     )
 
@@ -102,28 +110,16 @@ def test_an_ambiguous_name_and_an_unknown_one(machine):
     assert unknown.code == 2 and "RTX 5090" in unknown.err
 
 
-@pytest.mark.parametrize(
-    ("name", "capability"),
-    [
-        ("k40", "3.5"),
-        ("RTX PRO 6000", "12.0"),
-        ("gt 1030", "6.1"),
-        ("gtx 750ti", "5.0"),
-        ("MSI GTX 1660 6GB OC", "7.5"),
-        ("GK208B [GeForce GT 730]", "3.5"),
-    ],
-)
-def test_names_as_people_type_them(name, capability):
-    assert [card.capability for card in shopping.cards_named(name)] == [capability]
-
-
 def test_a_card_with_no_framework_gets_a_stack(machine, env):
     plan = planned(machine.nvidia(GT730, driver="470.256.02"), "--python", env.python)
     assert plan["stack"]["packages"]["tensorflow"] == "2.10.1"
 
 
 def test_an_add_on_moves_and_the_framework_stays():
-    items = {"tensorflow": Package(version="2.10.1"), "tf-keras": Package(version="2.19.0", requires=("tensorflow>=2.19",))}
+    items = {
+        "tensorflow": Package(version="2.10.1"),
+        "tf-keras": Package(version="2.19.0", requires=("tensorflow>=2.19",)),
+    }
     (step,) = diagnose(replace(HEALTHY, packages=Seen(Packages(items=items)))).report.plan.steps
     assert step.commands[0][-2:] == ("tensorflow==2.10.1", "tf-keras")
 
@@ -170,17 +166,23 @@ def test_a_reinstall_comes_before_a_driver_and_the_newest_is_offered():
 
 
 def test_cudnn_is_capped_for_pascal_only_where_the_extra_lets_it_float():
-    found = stacks.choices("tensorflow", stacks.Target("linux", GENERATIONS["6.1"]))
+    found = choices("tensorflow", Constraints(os="linux", card=GENERATIONS["6.1"]))
     capped = {choice.release.version for choice in found if "nvidia-cudnn-cu12" in choice.stack.packages}
     assert "2.22.0" in capped and "2.19.1" not in capped
 
 
 @pytest.mark.parametrize(("declared", "capped"), [(">=9.3.0.75", True), ("==9.3.0.75", False)])
 def test_an_installed_build_gets_its_own_extra(declared, capped):
-    build = Build(framework="tensorflow", distribution="tensorflow", version="2.20.0", accelerator="cuda", cuda="12.5", cudnn="9")
+    build = Build(
+        framework="tensorflow", distribution="tensorflow", version="2.20.0", accelerator="cuda", cuda="12.5", cudnn="9"
+    )
     package = Package(version="2.20.0", optional=(f"nvidia-cudnn-cu12{declared}",))
     wanted = ("tensorflow[and-cuda]==2.20.0", *["nvidia-cudnn-cu12==9.10.2.21"] * capped)
-    assert stacks.own_libraries(build, package, GENERATIONS["6.1"]) == wanted
+    packages = Seen(Packages(items={"tensorflow": package}))
+    snapshot = replace(HEALTHY, cards=Seen((GENERATIONS["6.1"],)), builds=(build,), packages=packages)
+    assert prescribe(snapshot, [wants.Wanted(wants.CudaLibraries(), "tensorflow")]).actions == (
+        Install(requirements=wanted),
+    )
 
 
 def test_a_pin_with_no_wheel_for_this_python_moves_to_one_that_has():
@@ -213,11 +215,13 @@ def test_the_installer_that_owns_the_environment(changes, safety, start):
 @pytest.mark.parametrize("system", ["ubuntu", "debian", "fedora", "rhel", "arch", "windows", "wsl"])
 @pytest.mark.parametrize("capability", ["3.5", "6.1", "8.9"])
 def test_driver_steps_for_every_system_are_only_printed(system, capability):
-    machine = System(os="windows" if system == "windows" else "linux", release="6.8", family=system, wsl=system == "wsl")
+    machine = System(
+        os="windows" if system == "windows" else "linux", release="6.8", family=system, wsl=system == "wsl"
+    )
     snapshot = replace(
         HEALTHY, system=Seen(machine), builds=(), cards=Seen((GENERATIONS[capability],)), driver=Absent()
     )
-    diagnosis = diagnose(replace(snapshot, module=Absent()), extra=[(wants.Driver(), None)])
+    diagnosis = diagnose(replace(snapshot, module=Absent()), extra=[wants.Wanted(wants.Driver())])
     (step,) = diagnosis.report.plan.steps
     assert (step.safety, diagnosis.prescription.actions) == ("manual", ())
     assert (step.commands or system in ("windows", "wsl")) and "{kernel}" not in str(step.commands)
@@ -228,7 +232,9 @@ def test_conda_is_given_its_own_name_for_a_package():
         Python(version="3.10.4", prefix="/env", kind="conda"),
         {"ml-dtypes": Package(version="0.5", installer="conda", conda_name="ml_dtypes")},
     )
-    assert install_commands(Install(requirements=("ml-dtypes<0.4",)), python, installed).change[0][-1] == "ml_dtypes<0.4"
+    assert (
+        install_commands(Install(requirements=("ml-dtypes<0.4",)), python, installed).change[0][-1] == "ml_dtypes<0.4"
+    )
 
 
 def test_pins_are_joined_with_the_frameworks_own_caps():
@@ -237,10 +243,6 @@ def test_pins_are_joined_with_the_frameworks_own_caps():
         "numpy<1.19.0,>=1.16.0",
         "h5py<3",
     )
-
-
-def test_every_release_has_its_source_and_a_driver():
-    assert all(row.source and row.date and major(compatibility.minimum_driver(row.cuda, row.os)) for row in releases())
 
 
 @pytest.mark.parametrize(("held", "said"), [("6.33.6", "protobuf<6,>=3"), ("4.21.1", "protobuf!=4.21.1,<6,>=3")])

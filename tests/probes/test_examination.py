@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doctor.render import sweep
 from probes.agent import reference
-from probes.examination.validation import TOLERANCE
-from probes.model.runs import Run
+from probes.examination.runs import TOLERANCE
 from tests.lab.binaries import fatbin, library
 from tests.lab.machine import RTX4090
 
@@ -86,23 +84,31 @@ def test_start_up_first_call_and_warm_calls_are_apart(machine):
     assert run["gflops"] == pytest.approx(2 * 300**3 / run["warm_seconds"] / 1e9)
 
 
-def test_a_sweep_draws_a_bar_for_each_size(machine, env):
-    out = machine.run("matmul", "--python", env.python, "--sweep", "--size", 100).out
-    assert [line.split()[1] for line in out.splitlines() if "░" in line] == ["32", "64", "100"]
-
-
 def test_asking_for_a_gpu_that_is_not_there_is_inconclusive(machine, env):
     assert machine.run("matmul", "--python", env.python, "--device", "gpu", "--size", 50).code == 3
 
 
-@pytest.mark.parametrize(
-    ("speedups", "said"),
-    [
-        ((0.2, 1.1, 0.9, 4), "overtakes the CPU at size 4"),
-        ((2, 3), "faster than the CPU at every size"),
-        ((0.1, 0.5), "no faster than the CPU at size 2"),
-    ],
-)
-def test_where_the_gpu_overtakes(speedups, said):
-    runs = [Run("torch", "gpu:0", "passed", size=size, speedup=speedup) for size, speedup in enumerate(speedups, 1)]
-    assert said in next(sweep.crossovers(runs))
+def test_real_tensorflow_passes_deep_and_leaves_nothing(machine):
+    answer = machine.check(sys.executable, "--deep")
+    assert (answer.problems, answer.code, answer.json["plan"]["outcome"]) == ([], 0, "nothing-to-do")
+    assert answer.runs() == [("tensorflow", "cpu", task) for task in ("matmul", "train", "save-load", "lstm")]
+    assert 0 < answer.json["validation"][0]["error"] < 1e-5
+    assert list(machine.home.iterdir()) == []
+
+
+def test_real_tensorflow_1_on_python_36_multiplies_and_cannot_load_a_model(machine, old_environment):
+    answer = machine.check(old_environment("tensorflow==1.13.1"), "--deep")
+    assert answer.roots == ["package.h5py"]
+    assert ("tensorflow", "cpu", "matmul") in answer.runs()
+    assert answer.runs("failed") == [("tensorflow", "cpu", "save-load")]
+
+
+def test_with_no_framework_the_doctors_numpy_multiplies(machine, env):
+    answer = machine.check(env)
+    assert (answer.problems, answer.runs()) == ([], [("numpy", "cpu", "matmul")])
+
+
+def test_quick_imports_no_framework(machine, env, tmp_path):
+    env.tensorflow(targets=None, source=f"open({str(tmp_path / 'imported')!r}, 'w')")
+    assert machine.quick(env).json["validation"] == []
+    assert not (tmp_path / "imported").exists()

@@ -5,17 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from doctor.render.text import Screen, report_text
+from doctor.render.screen import Screen
+from doctor.render.text import report_text
 from doctor.rules import RULES
-from doctor.workflows.diagnosis import diagnose
+from doctor.workflows.diagnosis import assessed, diagnose
 from probes.model.builds import Bundle
 from probes.model.facts import UNKNOWN, Absent, Seen
 from probes.model.runs import Run, Symptom
 from tests.cases import CASES, HEALTHY, SOUND, with_build, with_packages
+from tests.lab.machine import CRASHED
 
 
 def findings(snapshot):
-    return diagnose(snapshot).report.findings
+    report = diagnose(snapshot).report
+    assert CRASHED not in str(report.inconclusive)
+    return report.findings
 
 
 def errors(snapshot):
@@ -24,7 +28,7 @@ def errors(snapshot):
 
 def test_every_rule_that_reads_facts_has_a_case_and_a_page():
     assert set(CASES) == {rule.id for rule in RULES.values() if rule.checks}
-    assert [rule.id for rule in RULES.values() if not rule.page] == []
+    assert [rule.id for rule in RULES.values() if not str(rule.page)] == []
 
 
 @pytest.mark.parametrize("finding", CASES)
@@ -32,7 +36,7 @@ def test_it_fires_as_the_only_root_cause_with_a_cure_on_one_screen(finding):
     report = diagnose(CASES[finding]).report
     assert [found.id for found in report.findings if not found.caused_by] == [finding]
     assert bool(report.plan.steps) == (not finding.startswith("note."))
-    lines = report_text(report, Screen()).splitlines()
+    lines = report_text(assessed(report), Screen()).splitlines()
     assert len(lines) <= 40 and (report.snapshot.os == "windows" or max(map(len, lines)) <= 80)
 
 

@@ -8,9 +8,8 @@ import sys
 import pytest
 
 from probes.agent.connect import is_metadata
-from probes.machine.pci import parse_hardware_ids
 from probes.platforms.metal import parse_displays
-from probes.platforms.tpu import parse_addresses
+from probes.platforms.tpu_addresses import parse_addresses
 from tests import samples
 from tests.lab.environment import write
 from tests.lab.tools import lacking
@@ -230,11 +229,3 @@ def test_rocm_targets(machine, env, target, override, cure):
 def test_rocm_without_a_gpu_or_its_driver(machine, env):
     assert machine.quick(env, "--expect", "rocm").problems == ["gpu.missing"]
     assert machine.pci(0x1002, 0x73DF).quick(env, "--expect", "rocm").problems == ["driver.not-loaded"]
-
-
-def test_windows_hardware_ids():
-    ids = [
-        r"['PCI\\VEN_10DE&DEV_1287&SUBSYS_0', 'PCI\\VEN_10DE&DEV_1287&CC_030000']",
-        r"['PCI\\VEN_10DE&DEV_0E0F&CC_040300']",
-    ]
-    assert [(device.vendor, device.device) for device in parse_hardware_ids(ids)] == [("10de", "1287")]

@@ -1,10 +1,9 @@
-"""The binary reader, and the rules for which code runs on which card."""
+"""The reader of GPU code."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fixes.knowledge import kernels
 from probes.binaries.fatbin import read_kernels
 from probes.model.builds import Bundle
 from probes.model.facts import Absent, Seen, Unknown
@@ -25,7 +24,10 @@ def read_altered(sound, content):
 
 
 def test_targets_suffixes_and_gaps(sound):
-    assert read_kernels(str(sound)).value == (Bundle(targets=("compute_80", "sm_35"), count=2), Bundle(targets=("sm_90a", "sm_100f"), count=1))
+    assert read_kernels(str(sound)).value == (
+        Bundle(targets=("compute_80", "sm_35"), count=2),
+        Bundle(targets=("sm_90a", "sm_100f"), count=1),
+    )
 
 
 def test_no_code_is_absent_and_no_file_is_unknown(tmp_path):
@@ -56,30 +58,3 @@ def test_a_corrupt_file_never_raises_or_loops(sound, data):
 @given(st.binary(max_size=300))
 def test_a_file_that_only_starts_like_a_windows_library_is_unknown(sound, rest):
     assert isinstance(read_altered(sound, b"MZ" + rest), Unknown)
-
-
-@pytest.mark.parametrize(
-    ("target", "capability", "runs"),
-    [
-        ("sm_86", "8.9", True),
-        ("sm_86", "8.0", False),
-        ("sm_86", "9.0", False),
-        ("sm_52", "5.0", False),
-        ("sm_80", "8.7", False),
-        ("sm_90a", "9.0", True),
-        ("sm_100a", "10.3", False),
-        ("sm_100f", "10.3", True),
-        ("compute_90", "12.0", True),
-        ("compute_90", "8.9", False),
-        ("compute_100f", "12.0", False),
-    ],
-)
-def test_what_runs_where(target, capability, runs):
-    assert kernels.runs_on(target, capability) == runs
-
-
-def test_stray_vendor_code_does_not_count_except_in_cudnn():
-    code = (Bundle(targets=("sm_37", "sm_50"), count=54), Bundle(targets=("sm_35", "sm_50"), count=46))
-    assert [kernels.fit(code, capability) for capability in ("3.5", "3.7")] == ["none", "native"]
-    assert kernels.main_targets(code) == ("sm_37", "sm_50")
-    assert kernels.fit(code, "3.5", share=0) == "native"
