@@ -5,7 +5,7 @@ import gc
 
 def start() -> None:
     # Most of a quick check is imports, whose objects all live on: collecting among them, or at exit, is waste.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     from doctor.cli import main
 
     try:

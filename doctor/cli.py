@@ -126,6 +126,7 @@ def main() -> None:
     try:
         if sys.stdout is None:
             raise InputError(_("standard output is closed."))
+        _keep_only_the_named_command()
         app(prog_name="accel-doctor")
     except InputError as error:
         _refuse(str(error))
@@ -133,6 +134,12 @@ def main() -> None:
         with contextlib.suppress(OSError):  # or Python complains again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _refuse(f"{error.filename or _('the output')}: {error.strerror}.")
+
+
+def _keep_only_the_named_command() -> None:
+    """typer would first build the options of every command."""
+    if named := [command for command in app.registered_commands if command.name in sys.argv[1:2]]:
+        app.registered_commands = named
 
 
 def _refuse(message: str) -> NoReturn:

@@ -1,6 +1,5 @@
 """A plan as users see it, and the actions behind its steps."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -36,23 +35,20 @@ class Plan(msgspec.Struct, frozen=True):
     newest: Stack | None = None  # the newest workable stack, where the plan's is not it
 
 
-@dataclass(frozen=True, kw_only=True)
-class Install:
+class Install(msgspec.Struct, frozen=True, kw_only=True):
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()
     index: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class LinkLibraries:
+class LinkLibraries(msgspec.Struct, frozen=True, kw_only=True):
     """Which files is decided when it runs, since an install before it may bring them."""
 
     framework: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class WriteFile:
+class WriteFile(msgspec.Struct, frozen=True, kw_only=True):
     path: str
     text: str
 
@@ -60,8 +56,7 @@ class WriteFile:
 Action = Install | LinkLibraries | WriteFile
 
 
-@dataclass(frozen=True, kw_only=True)
-class Prescription:
+class Prescription(msgspec.Struct, frozen=True, kw_only=True):
     """A plan, with what `fix` needs to carry it out. Only the plan is stored, so nothing is applied from a report."""
 
     plan: Plan

@@ -1,9 +1,9 @@
 """Markdown for a ticket: the answer first, the details folded."""
 
-import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
+import msgspec
 from tabulate import tabulate
 
 from doctor.render.areas import every_table
@@ -62,7 +62,7 @@ def report_markdown(assessed: AssessedReport) -> str:
     if report.ask:
         parts.append(f"{ASK}\n\n{_fenced(report.ask)}")
     for table in every_table(assessed):
-        parts.append(_folded(table.title, table_markdown(dataclasses.replace(table, title=""))))
+        parts.append(_folded(table.title, table_markdown(msgspec.structs.replace(table, title=""))))
     block_title = _("Snapshot for accel-doctor explain (version {version})", version=report.version)
     block = _folded(block_title, _fenced(stored.to_block(report)))
     # The snapshot holds everything, so what does not fit can go: details first, then findings from the last.

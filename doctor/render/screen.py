@@ -2,7 +2,8 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from doctor.render.safety import printable, quoted
 from doctor.render.table import Table
@@ -40,8 +41,7 @@ def paragraphs(*blocks: Sequence[str]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Screen:
+class Screen(msgspec.Struct, frozen=True, kw_only=True):
     width: int = 80
     colour: bool = False
     unicode: bool = True

@@ -1,11 +1,11 @@
 """A table that every format can print."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 
-@dataclass(frozen=True, kw_only=True)
-class Table:
+class Table(msgspec.Struct, frozen=True, kw_only=True):
     title: str = ""
     rows: Sequence[Sequence[str]] = ()
     headers: Sequence[str] = ()

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from dataclasses import dataclass
 
 import msgspec
 
@@ -19,8 +18,7 @@ _SHOP_WORDS = re.compile(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ImaginedMachine:
+class ImaginedMachine(msgspec.Struct, frozen=True, kw_only=True):
     """A system with nothing installed, and perhaps a card."""
 
     system: System

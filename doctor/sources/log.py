@@ -1,7 +1,5 @@
 """Pasted text. Nothing of the reader's own machine enters its snapshot."""
 
-from dataclasses import dataclass
-
 import msgspec
 
 from probes.model.snapshot import Snapshot
@@ -11,8 +9,7 @@ from probes.text.own_screen import printed_causes
 from probes.text.scan import Scan
 
 
-@dataclass(frozen=True, kw_only=True)
-class Log:
+class Log(msgspec.Struct, frozen=True, kw_only=True):
     scanned: Scan
 
     def snapshot(self) -> Snapshot:

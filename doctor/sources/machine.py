@@ -5,6 +5,8 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from probes.access.host import Host
 from probes.examination.head_start import head_start
 from probes.examination.request import Request
@@ -21,8 +23,7 @@ def no_progress() -> Iterator[Callable[[str], None]]:
     yield lambda stage: None
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Machine:
+class Machine(msgspec.Struct, frozen=True, kw_only=True):
     host: Host
     request: Request
     display: ProgressDisplay = no_progress

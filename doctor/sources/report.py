@@ -1,13 +1,12 @@
 """A stored report. Its snapshot keeps the marks of the source that it was made from."""
 
-from dataclasses import dataclass
+import msgspec
 
 from doctor.reports import stored
 from probes.model.snapshot import Snapshot
 
 
-@dataclass(frozen=True, kw_only=True)
-class JsonReport:
+class JsonReport(msgspec.Struct, frozen=True, kw_only=True):
     document: str
     name: str
     within_text: bool = False  # more text may follow the JSON
@@ -16,8 +15,7 @@ class JsonReport:
         return stored.from_json(self.document, self.name, within_text=self.within_text)
 
 
-@dataclass(frozen=True, kw_only=True)
-class BlockReport:
+class BlockReport(msgspec.Struct, frozen=True, kw_only=True):
     """Text, Markdown or HTML, from the start of its snapshot block."""
 
     text: str

@@ -1,7 +1,8 @@
 """The loop of `fix`: diagnose, ask, apply, and prove."""
 
-import dataclasses
 from typing import Any, Protocol
+
+import msgspec
 
 from doctor.results.report import Report
 from doctor.sources.machine import Machine
@@ -37,8 +38,7 @@ class Dialogue(Protocol):
     def agrees(self, question: str) -> bool: ...
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Treatment:
+class Treatment(msgspec.Struct, frozen=True, kw_only=True):
     machine: Machine
     dialogue: Dialogue
     asks_first: bool = True
@@ -98,7 +98,9 @@ class Treatment:
         if not (may_act and self._agrees(_("Build it?"))):
             return None
         new_environment.create(host, folder, commands, lambda command: None)
-        return dataclasses.replace(self, machine=self._machine_with(python=folder), asks_first=False)._finish(folder)
+        return msgspec.structs.replace(self, machine=self._machine_with(python=folder), asks_first=False)._finish(
+            folder
+        )
 
     def _finish(self, folder: str) -> Report:
         """Completes and proves an environment that was just built."""
@@ -118,7 +120,7 @@ class Treatment:
         return self._machine_with(depth="quick").snapshot()
 
     def _machine_with(self, **changes: Any) -> Machine:
-        return dataclasses.replace(self.machine, request=dataclasses.replace(self.machine.request, **changes))
+        return msgspec.structs.replace(self.machine, request=msgspec.structs.replace(self.machine.request, **changes))
 
 
 def _library_to_install(snapshot: Snapshot) -> str:

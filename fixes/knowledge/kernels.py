@@ -1,5 +1,6 @@
 """Whether GPU code runs on a card, by NVIDIA's rules for machine code (SASS) and PTX."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
@@ -23,6 +24,7 @@ def capability_of(target: CodeTarget) -> str:
     return "{}.{}".format(*target_capability(target))
 
 
+@functools.cache
 def runs_on(target: CodeTarget, capability: str) -> bool:
     built, card = target_capability(target), numbers(capability)
     if built == (10, 1) and card == (11, 0):  # CUDA 13 renamed it

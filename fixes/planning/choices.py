@@ -1,7 +1,6 @@
 """Chooses the builds that work for a card, driver, system, CPU and Python together."""
 
-from dataclasses import dataclass
-
+import msgspec
 from packaging.requirements import Requirement
 
 from fixes.knowledge import compatibility
@@ -18,8 +17,7 @@ from probes.versions import major, numbers, older, series
 from probes.wording import _
 
 
-@dataclass(frozen=True, kw_only=True)
-class Constraints:
+class Constraints(msgspec.Struct, frozen=True, kw_only=True):
     os: Os
     card: Card
     driver: str | None = None  # None where one is yet to be installed
@@ -28,8 +26,7 @@ class Constraints:
     has_avx: bool = True
 
 
-@dataclass(frozen=True, kw_only=True)
-class Choice:
+class Choice(msgspec.Struct, frozen=True, kw_only=True):
     release: Release
     stack: Stack
     in_place: bool

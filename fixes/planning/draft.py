@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import msgspec
 
@@ -19,8 +18,7 @@ from probes.wording import _
 from probes.wording.lists import joined
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Line:
+class _Line(msgspec.Struct, frozen=True, kw_only=True):
     order: int
     step: Step
     action: Action | None

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+import msgspec
 
 from fixes.plan import Install, Stack
 from fixes.wants import Command
@@ -15,8 +16,7 @@ CONDA_TOOLS = ("micromamba", "mamba", "conda")
 _CHANNEL = ("--override-channels", "-c", "conda-forge")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Commands:
+class Commands(msgspec.Struct, frozen=True, kw_only=True):
     change: tuple[Command, ...] = ()  # what the user would type
     download: tuple[Command, ...] = ()  # fetches everything first, and changes nothing
     offline: tuple[Command, ...] = ()  # `change`, from what was fetched

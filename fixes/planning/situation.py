@@ -1,6 +1,6 @@
 """What the planner takes as given: the machine, the card to plan for, and what may be changed."""
 
-from dataclasses import dataclass
+import msgspec
 
 from fixes import wants
 from fixes.planning.choices import Constraints
@@ -14,8 +14,7 @@ from probes.model.terms import Goal
 from probes.versions import numbers, series
 
 
-@dataclass(frozen=True, kw_only=True)
-class Situation:
+class Situation(msgspec.Struct, frozen=True, kw_only=True):
     snapshot: Snapshot
     wanted: tuple[Wanted, ...]
     starts_afresh: bool  # a new environment is made whatever the patient's state

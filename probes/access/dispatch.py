@@ -6,8 +6,9 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from probes.access.ending import Ended
 from probes.access.files import read_text
@@ -17,8 +18,7 @@ AGENT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 Event = dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Transcript:
+class Transcript(msgspec.Struct, frozen=True, kw_only=True):
     events: list[Event]
     ended: Ended
 
@@ -39,8 +39,7 @@ class Transcript:
         return str(raised["error"]) if raised else self.ended.reason
 
 
-@dataclass(frozen=True, kw_only=True)
-class Errand:
+class Errand(msgspec.Struct, frozen=True, kw_only=True):
     """An agent that is under way."""
 
     scratch: "tempfile.TemporaryDirectory[str]"
@@ -72,14 +71,14 @@ def dispatch(
     request: dict[str, object] = {"task": task, "arguments": arguments, "path": None, "seconds": host.deadline(seconds)}
     variables = dict(env or {})
     if python:
-        interpreter = [python]
+        interpreter = [python, "-B"]  # it writes no bytecode, in the patient or beside the agent
     else:
         interpreter = [sys.executable, "-S"]
         request["path"] = _own_path()
         variables["PYTHONPATH"] = ""
     with open(os.path.join(scratch.name, "request"), "w", encoding="ascii") as file:
         json.dump(request, file)
-    wait = host.start(*interpreter, "-B", AGENT, scratch.name, env=variables, seconds=seconds)
+    wait = host.start(*interpreter, AGENT, scratch.name, env=variables, seconds=seconds)
     return Errand(scratch=scratch, wait=wait)
 
 

@@ -1,8 +1,9 @@
 """How a child process ended, in the same terms on every system."""
 
 import signal
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from probes.model.kinds import Reason
 
@@ -20,8 +21,7 @@ _WINDOWS_CRASHES: dict[int, str] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ended:
+class Ended(msgspec.Struct, frozen=True, kw_only=True):
     how: Literal["exited", "timeout", "interrupted", "not-started"]
     code: int | None = None
     output: str = ""

@@ -10,7 +10,6 @@ def main(scratch: str) -> None:
         del sys.path[0]  # our file names must not shadow the patient's modules
     import importlib
     import json
-    from typing import Any
 
     with open(os.path.join(scratch, "request")) as file:
         request = json.load(file)
@@ -22,8 +21,8 @@ def main(scratch: str) -> None:
     package = type(sys)("accel_doctor_agent")
     package.__path__ = [here]
     sys.modules[package.__name__] = package
-    channel: Any = importlib.import_module("accel_doctor_agent.channel")
-    channel.scratch = scratch
+    channel = importlib.import_module("accel_doctor_agent.channel")
+    vars(channel)["scratch"] = scratch
     try:
         importlib.import_module("accel_doctor_agent." + request["task"]).run(**request["arguments"])
         channel.announce("finished")

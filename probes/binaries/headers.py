@@ -2,17 +2,19 @@
 
 import functools
 import os
-from dataclasses import dataclass, field
 from typing import IO, Any
+
+import msgspec
 
 MAX_DYNAMIC_ENTRIES = 4096
 MAX_STRING = 1 << 17  # TensorFlow's RUNPATH runs to tens of kilobytes
+_ELF_CLASSES = {b"\x01": 32, b"\x02": 64}
+_LITTLE_ENDIAN = b"\x01"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Headers:
+class Headers(msgspec.Struct, frozen=True, kw_only=True):
     machine: str
-    sections: dict[str, tuple[int, int]] = field(default_factory=dict)  # name: offset and size in the file
+    sections: dict[str, tuple[int, int]] = {}  # name: offset and size in the file
     needed: tuple[str, ...] = ()
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
@@ -43,41 +45,63 @@ def _read(path: str, *identity: int) -> Headers | None:
         return None
 
 
+@functools.cache
+def _elf_structs(bits: int, is_little_endian: bool) -> Any:
+    """Only pyelftools' layouts. Its ELFFile loads a DWARF reader, and its sections parse whole hash tables."""
+    from elftools.elf.structs import ELFStructs
+
+    structs: Any = ELFStructs(little_endian=is_little_endian, elfclass=bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs()
+    return structs
+
+
 def _elf(file: IO[bytes]) -> Headers:
-    from elftools.elf.elffile import ELFFile
-
-    elf: Any = ELFFile(file)
-
-    def string(table: Any, offset: int) -> str:
-        file.seek(table.sh_offset + offset)
-        text = file.read(256)
-        if b"\0" not in text:
-            text += file.read(MAX_STRING)
-        return os.fsdecode(text.partition(b"\0")[0])
-
-    # Bare headers: pyelftools' Section objects parse whole hash tables, which takes seconds in these files.
-    file.seek(elf["e_shoff"])
-    table = [elf.structs.Elf_Shdr.parse_stream(file) for _ in range(elf["e_shnum"])]
-    names = table[elf.get_shstrndx()]
-    sections = {string(names, entry.sh_name): (entry.sh_offset, entry.sh_size) for entry in table}
-    tags: dict[str, list[str]] = {"DT_NEEDED": [], "DT_RPATH": [], "DT_RUNPATH": []}
-    for dynamic in [entry for entry in table if entry.sh_type == "SHT_DYNAMIC"][:1]:
-        step = elf.structs.Elf_Dyn.sizeof()
-        for index in range(min(dynamic.sh_size // step, MAX_DYNAMIC_ENTRIES)):
-            file.seek(dynamic.sh_offset + index * step)
-            tag = elf.structs.Elf_Dyn.parse_stream(file)
-            if tag.d_tag == "DT_NULL":
-                break
-            if tag.d_tag in tags:
-                tags[tag.d_tag].append(string(table[dynamic.sh_link], tag.d_val))
-    rpath, runpath = (tuple(dict.fromkeys(":".join(tags[n]).split(":"))) for n in ("DT_RPATH", "DT_RUNPATH"))
+    """`file` stands after the magic number."""
+    bits, byte_order = _ELF_CLASSES[file.read(1)], file.read(1)
+    structs = _elf_structs(bits, byte_order == _LITTLE_ENDIAN)
+    file.seek(0)
+    header = structs.Elf_Ehdr.parse_stream(file)
+    file.seek(header.e_shoff)
+    table = [structs.Elf_Shdr.parse_stream(file) for _ in range(header.e_shnum)]
+    names = table[header.e_shstrndx]
+    tags = _dynamic_strings(file, structs, table)
     return Headers(
-        machine=f"{elf['e_machine']}/{elf.elfclass}",
-        sections=sections,
+        machine=f"{header.e_machine}/{bits}",
+        sections={_string(file, names, entry.sh_name): (entry.sh_offset, entry.sh_size) for entry in table},
         needed=tuple(tags["DT_NEEDED"]),
-        rpath=tuple(filter(None, rpath)),
-        runpath=tuple(filter(None, runpath)),
+        rpath=_folders(tags["DT_RPATH"]),
+        runpath=_folders(tags["DT_RUNPATH"]),
     )
+
+
+def _dynamic_strings(file: IO[bytes], structs: Any, table: list[Any]) -> dict[str, list[str]]:
+    tags: dict[str, list[str]] = {"DT_NEEDED": [], "DT_RPATH": [], "DT_RUNPATH": []}
+    dynamic = next((entry for entry in table if entry.sh_type == "SHT_DYNAMIC"), None)
+    if not dynamic:
+        return tags
+    step = structs.Elf_Dyn.sizeof()
+    for index in range(min(dynamic.sh_size // step, MAX_DYNAMIC_ENTRIES)):
+        file.seek(dynamic.sh_offset + index * step)
+        tag = structs.Elf_Dyn.parse_stream(file)
+        if tag.d_tag == "DT_NULL":
+            break
+        if tag.d_tag in tags:
+            tags[tag.d_tag].append(_string(file, table[dynamic.sh_link], tag.d_val))
+    return tags
+
+
+def _string(file: IO[bytes], section: Any, offset: int) -> str:
+    file.seek(section.sh_offset + offset)
+    text = file.read(256)
+    if b"\0" not in text:
+        text += file.read(MAX_STRING)
+    return os.fsdecode(text.partition(b"\0")[0])
+
+
+def _folders(search_paths: list[str]) -> tuple[str, ...]:
+    folders = ":".join(search_paths).split(":")
+    return tuple(dict.fromkeys(filter(None, folders)))
 
 
 def _pe(path: str) -> Headers:

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from probes.access.host import Host
 from probes.binaries.headers import read_headers
@@ -13,8 +13,7 @@ from probes.model.kinds import Place
 _TRIPLETS = {"x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Found:
+class Found(NamedTuple):
     path: str
     by: str  # RPATH, RUNPATH, a path variable or a Place
 
@@ -24,11 +23,11 @@ def _inside(folders: Sequence[str], name: str, by: str) -> Iterator[Found]:
         yield Found(path=os.path.join(folder, name), by=by)
 
 
-@dataclass(kw_only=True)
 class Loader:
-    host: Host
-    program: str | None = None  # the patient's executable, whose RPATH every library inherits
-    search_path: Sequence[str] = field(default_factory=tuple)  # the patient's PATH, which Windows searches
+    def __init__(self, *, host: Host, program: str | None = None, search_path: Sequence[str] = ()) -> None:
+        self.host = host
+        self.program = program  # the patient's executable, whose RPATH every library inherits
+        self.search_path = search_path  # the patient's PATH, which Windows searches
 
     def find(self, name: str, chain: Sequence[str] = (), first: Sequence[str] = ()) -> Found | None:
         """`chain` is the library that asks, then the one that loaded it, and so on. `first` outranks the rest."""

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 
 import msgspec
 
@@ -15,8 +14,7 @@ from probes.model.builds import Build
 from probes.versions import major
 
 
-@dataclass(frozen=True, kw_only=True)
-class Installation:
+class Installation(msgspec.Struct, frozen=True, kw_only=True):
     """A distribution of a library, in an environment."""
 
     entry: Entry
@@ -38,8 +36,7 @@ class Installation:
         return None
 
 
-@dataclass(frozen=True, kw_only=True)
-class NativeFiles:
+class NativeFiles(msgspec.Struct, frozen=True, kw_only=True):
     build: Build
     folder: str = ""
     site_packages: str | None = None  # where that is not the folder's parent

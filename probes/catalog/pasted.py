@@ -1,8 +1,9 @@
 """What an entry's code is given, and gives, when it reads its library's build from a log."""
 
 import re
-from dataclasses import dataclass
 from typing import Protocol
+
+import msgspec
 
 from probes.model.builds import Accelerator, Kernels
 from probes.model.facts import UNKNOWN, Fact
@@ -16,8 +17,7 @@ class PastedText(Protocol):
     def source(self, phrase: str | None) -> str: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class BuildHints:
+class BuildHints(msgspec.Struct, frozen=True, kw_only=True):
     """The result of `build_in_text(text, installed)`, where `installed` names the distributions in the log."""
 
     accelerator: Accelerator | None = None

@@ -23,7 +23,10 @@ class Distribution(importlib.metadata.Distribution):
         self.folder = folder
 
     def read_text(self, filename: str) -> str | None:
-        return read_text(os.path.normpath(os.path.join(self.folder, filename)))
+        text = read_text(os.path.normpath(os.path.join(self.folder, filename)))
+        if text and filename == "METADATA":  # after the headers comes a whole README, which is slow to parse
+            return text.partition("\n\n")[0]
+        return text
 
     def locate_file(self, path: str | os.PathLike[str]) -> Path:
         return Path(self.folder).parent / path
@@ -44,7 +47,7 @@ def distributions_on(import_path: Iterable[str]) -> dict[str, Distribution]:
     return found
 
 
-def package_of(distribution: Distribution, markers: Mapping[str, str]) -> Package | None:
+def package_of(distribution: Distribution, markers: Mapping[str, str], *, with_extras: bool) -> Package | None:
     """None for what an interrupted uninstall leaves. `markers` describe the environment's Python."""
     try:
         metadata = distribution.metadata
@@ -53,7 +56,8 @@ def package_of(distribution: Distribution, markers: Mapping[str, str]) -> Packag
     versions = metadata.get_all("Version")
     if not (versions and versions[0].strip()):
         return None
-    requires, optional = _requirements(metadata.get_all("Requires-Dist") or distribution.requires or [], markers)
+    lines = distribution.requires if distribution.folder.endswith(".egg-info") else metadata.get_all("Requires-Dist")
+    requires, optional = _requirements([line for line in lines or () if _is_needed(line, with_extras)], markers)
     return Package(
         version=versions[0].strip(),
         installer=(distribution.read_text("INSTALLER") or "").strip() or None,
@@ -63,12 +67,15 @@ def package_of(distribution: Distribution, markers: Mapping[str, str]) -> Packag
     )
 
 
+def _is_needed(line: str, with_extras: bool) -> bool:
+    """Most lines belong to extras, and parsing them all would double the probe's time."""
+    return not re.search(r"\bextra\s*==", line) or (with_extras and line.startswith("nvidia"))
+
+
 def _requirements(lines: Iterable[str], markers: Mapping[str, str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Those that hold for this Python, and the NVIDIA libraries that only an extra asks for."""
     requires, optional = [], []
     for line in lines:
-        if re.search(r"\bextra\s*==", line) and not line.startswith("nvidia"):
-            continue  # most lines; parsing them would double the probe's time
         with contextlib.suppress(ValueError, KeyError):
             parsed = Requirement(line)
             text = f"{canonicalize_name(parsed.name)}{parsed.specifier}"

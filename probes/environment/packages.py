@@ -29,11 +29,17 @@ def packages(patient: Patient) -> Fact[Packages]:
     waiting = [name for name in found if is_ml_package(name)]
     while waiting:
         name = waiting.pop()
-        if name in found and name not in items and (package := package_of(found[name], patient.markers)):
+        if name in items or name not in found:
+            continue
+        if package := package_of(found[name], patient.markers, with_extras=_is_library_or_plugin(name)):
             lost_file = _lost_file(name, found[name])
             items[name] = msgspec.structs.replace(package, conda_name=conda_names.get(name), lost_file=lost_file)
             waiting += map(requirement_name, package.requires)
     return Seen(Packages(items=dict(sorted(items.items())), overlaps=_overlaps(found)), Place.METADATA)
+
+
+def _is_library_or_plugin(name: str) -> bool:
+    return any(name in entry.distributions or entry.is_cuda_plugin(name) for entry in entries())
 
 
 def _conda_names(patient: Patient) -> dict[str, str]:

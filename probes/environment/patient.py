@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+
+import msgspec
 
 from probes.access.dispatch import Event, Transcript, dispatch
 from probes.access.files import read_text
@@ -19,13 +20,12 @@ from probes.wording.kinds import in_words
 OLDEST = (3, 6)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Patient:
+class Patient(msgspec.Struct, frozen=True, kw_only=True):
     command: str  # what to run: it may be a wrapper around the real executable
     fact: Fact[Python]
     import_path: tuple[str, ...] = ()
-    markers: dict[str, str] = field(default_factory=dict)
-    variables: dict[str, str] = field(default_factory=dict)  # as they are once it has started
+    markers: dict[str, str] = {}
+    variables: dict[str, str] = {}  # as they are once it has started
 
     @property
     def prefix(self) -> str:

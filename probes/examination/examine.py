@@ -25,7 +25,7 @@ from probes.model.platforms import PLAIDML
 from probes.model.snapshot import Snapshot
 from probes.nvidia import cards, kernel, toolkits
 from probes.nvidia.userspace import DriverAnswers, driver_answers
-from probes.platforms import metal, opencl, plaidml, rocm, tpu
+from probes.platforms import metal, rocm, tpu
 from probes.wording import _
 
 T = TypeVar("T")
@@ -143,12 +143,16 @@ class _Examination:
         builds = self.snapshot.builds
         is_full = request.depth != "quick"
         if self.snapshot.build(PLAIDML):
+            from probes.platforms import plaidml  # here and below: most quick checks do without
+
             may_list = (is_full or self.is_asked_for("opencl")) and not wedged
             self.learn(plaidml=guarded(plaidml.plaidml, self.host, patient, list_devices=may_list))
         is_used = any(entry_of(build.framework).runs_on == "opencl" for build in builds)
         is_only_proof = is_full and not builds and request.expect is None
         if wedged or not (self.is_asked_for("opencl") or is_used or is_only_proof):
             return
+        from probes.platforms import opencl
+
         self.progress(_("Listing OpenCL devices"))
         self.learn(opencl=guarded(opencl.opencl, self.host))
         found = seen(self.snapshot.opencl)

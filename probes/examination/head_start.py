@@ -1,6 +1,6 @@
 """The two children that every examination needs. They start before the probes that read their answers are loaded."""
 
-from dataclasses import dataclass
+import msgspec
 
 from probes.access.dispatch import Errand, dispatch
 from probes.access.host import Host
@@ -8,8 +8,7 @@ from probes.environment.interpreters import choose
 from probes.nvidia.query import start_query
 
 
-@dataclass(frozen=True, kw_only=True)
-class HeadStart:
+class HeadStart(msgspec.Struct, frozen=True, kw_only=True):
     command: str  # the patient's interpreter
     chosen_by: str
     describing: Errand

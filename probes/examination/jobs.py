@@ -1,6 +1,6 @@
 """Which library is validated on which devices, and what is skipped and why."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from probes.catalog import entry as tables
 from probes.catalog.entry import Entry, Workload
@@ -15,14 +15,13 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(msgspec.Struct, frozen=True, kw_only=True):
     entry: Entry
     kinds: tuple[str, ...] = ("cpu",)  # the CPU first, so that a GPU's crash does not lose its result
     required: tuple[str, ...] = ()  # kinds whose absence is a failure
     python: str | None = None  # None for the doctor's own NumPy and OpenCL
     platform: str | None = None  # the back end to start beside the CPU's, for libraries that must be told
-    options: dict[str, str] = field(default_factory=dict)
+    options: dict[str, str] = {}
 
 
 def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -> list[Job | Run]:

@@ -1,6 +1,6 @@
 """What an examination is asked to do."""
 
-from dataclasses import dataclass
+import msgspec
 
 from probes.errors import InputError
 from probes.model.terms import Depth, Goal
@@ -9,8 +9,7 @@ from probes.wording import _
 CHECK_SIZE = 256
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(msgspec.Struct, frozen=True, kw_only=True):
     python: str | None = None
     expect: Goal | None = None
     depth: Depth = "full"

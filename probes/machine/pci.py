@@ -3,7 +3,6 @@
 import re
 
 from probes.access.host import Host
-from probes.machine import windows
 from probes.model.facts import Fact, Seen, Unknown
 from probes.model.kinds import Place, Reason
 from probes.model.machine import PciDevice
@@ -14,6 +13,8 @@ _BUS = "/sys/bus/pci/devices"
 
 def pci_devices(host: Host) -> Fact[tuple[PciDevice, ...]]:
     if host.os_name == "windows":
+        from probes.machine import windows  # it loads ctypes
+
         ids = windows.present_pci_ids()
         if ids is None:
             return Unknown(Reason.DEVICES_UNLISTED)

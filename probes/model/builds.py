@@ -1,5 +1,6 @@
 """What an installed library was built for, and the shared libraries that it will load."""
 
+import functools
 import re
 from typing import Annotated, Literal
 
@@ -18,6 +19,7 @@ def is_machine_code(target: CodeTarget) -> bool:
     return target.startswith("sm")
 
 
+@functools.cache
 def target_capability(target: CodeTarget) -> tuple[int, int]:
     return divmod(int(re.sub(r"\D", "", target)), 10)
 

@@ -66,7 +66,7 @@ class Package(Model, frozen=True, kw_only=True):
     version: Verbatim[str]
     installer: Verbatim[str | None] = None
     requires: Volatile[Verbatim[tuple[str, ...]]] = ()  # those whose markers hold for this Python
-    optional: Volatile[Verbatim[tuple[str, ...]]] = ()  # NVIDIA libraries that its extras ask for
+    optional: Volatile[Verbatim[tuple[str, ...]]] = ()  # NVIDIA's wheels that a library's extras ask for
     conda_name: Verbatim[str | None] = None  # where conda installed it under another name
     lost_file: str | None = None  # a framework's main file, where its record lists it and it is gone
     built_for: Verbatim[str | None] = None  # the wheel's Python tag, where it does not fit this Python

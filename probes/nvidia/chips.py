@@ -3,7 +3,8 @@
 import functools
 import os
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from probes.model.nvidia import Card
 from probes.versions import numbers
@@ -43,8 +44,7 @@ _LAST_BRANCHES = (((1, 0), 304), ((2, 0), 340), ((3, 0), 390), ((5, 0), 470), ((
 _BRANDS = re.compile(r"nvidia|geforce|corporation|tesla|with|design|gpu|generation|graphics")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Row:
+class Row(msgspec.Struct, frozen=True, kw_only=True):
     device: str
     chip: str
     name: str

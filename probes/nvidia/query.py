@@ -1,7 +1,8 @@
 """Starts the child that asks the driver's libraries. probes.nvidia.userspace reads its answer."""
 
 import os
-from dataclasses import dataclass
+
+import msgspec
 
 from probes.access.dispatch import Errand, dispatch
 from probes.access.host import Host
@@ -9,8 +10,7 @@ from probes.access.host import Host
 _WSL_FOLDER = "/usr/lib/wsl/lib"
 
 
-@dataclass(frozen=True, kw_only=True)
-class DriverFiles:
+class DriverFiles(msgspec.Struct, frozen=True, kw_only=True):
     folders: tuple[str, ...]  # where the driver keeps files that the usual search misses
     nvml: tuple[str, ...]
     cuda: str

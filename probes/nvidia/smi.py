@@ -2,7 +2,8 @@
 
 import html
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from probes.model.nvidia import Card, Driver
 
@@ -47,8 +48,7 @@ _CSV_FIELDS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class SmiOutput:
+class SmiOutput(msgspec.Struct, frozen=True, kw_only=True):
     driver: Driver | None
     cards: tuple[Card, ...]
 

@@ -1,8 +1,9 @@
 """The driver's user-space half: what NVML and libcuda said in a child, and nvidia-smi where NVML is not found."""
 
-import dataclasses
 import os
 import re
+
+import msgspec
 
 from probes.access.dispatch import Errand, Event, Transcript
 from probes.access.ending import Ended
@@ -20,8 +21,7 @@ STUB_ERROR = 34
 SMI = "nvidia-smi"
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class DriverAnswers:
+class DriverAnswers(msgspec.Struct, frozen=True, kw_only=True):
     driver: Fact[Driver] = UNKNOWN
     nvml: Fact[Reply] = UNKNOWN
     cuinit: Fact[Reply] = UNKNOWN
@@ -49,12 +49,12 @@ def driver_answers(host: Host, query: Errand | None) -> DriverAnswers:
         # XML, not --query-gpu: driver 470 fails a whole query that names compute_cap.
         ended = host.run(smi, "-q", "-x")
         listed = parse_smi(ended.output)
-        answers = dataclasses.replace(answers, nvml=_smi_reply(ended), cards=listed.cards)
+        answers = msgspec.structs.replace(answers, nvml=_smi_reply(ended), cards=listed.cards)
         if listed.driver:
             stated = Driver(
                 version=listed.driver.version, cuda_ceiling=stated.cuda_ceiling or listed.driver.cuda_ceiling
             )
-    return dataclasses.replace(answers, driver=_driver(host, answers, stated))
+    return msgspec.structs.replace(answers, driver=_driver(host, answers, stated))
 
 
 def _stated_versions(transcript: Transcript) -> Driver:

@@ -1,10 +1,10 @@
 """Packages and builds in pasted text: pip and conda lists and logs, collect_env, and frameworks' own lines."""
 
-import dataclasses
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from probes.catalog.entry import Entry
@@ -112,16 +112,16 @@ def _completed(hints: BuildHints, excerpt: Excerpt, distribution: str, version: 
     conda_build = _conda_build(excerpt, distribution) if distribution else None
     if variant := re.search(r"cpu|cuda(\d\d)\.?(\d)", conda_build or ""):
         if variant[1]:
-            return dataclasses.replace(hints, accelerator="cuda", cuda=f"{variant[1]}.{variant[2]}")
-        return dataclasses.replace(hints, accelerator="none", cuda=None)
+            return msgspec.structs.replace(hints, accelerator="cuda", cuda=f"{variant[1]}.{variant[2]}")
+        return msgspec.structs.replace(hints, accelerator="none", cuda=None)
     if hints.accelerator == "rocm":
         return hints
     if version.endswith("+cpu") or distribution.endswith("-cpu"):
-        return dataclasses.replace(hints, accelerator="none", cuda=None)
+        return msgspec.structs.replace(hints, accelerator="none", cuda=None)
     if tagged := re.search(r"\+cu([0-9]{1,2})([0-9])$", version):
-        return dataclasses.replace(hints, accelerator="cuda", cuda=f"{tagged[1]}.{tagged[2]}")
+        return msgspec.structs.replace(hints, accelerator="cuda", cuda=f"{tagged[1]}.{tagged[2]}")
     if hints.cuda:
-        return dataclasses.replace(hints, accelerator="cuda")
+        return msgspec.structs.replace(hints, accelerator="cuda")
     if not hints.accelerator and "rocm" in distribution + version:
-        return dataclasses.replace(hints, accelerator="rocm")
+        return msgspec.structs.replace(hints, accelerator="rocm")
     return hints

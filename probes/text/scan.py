@@ -6,8 +6,8 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
+import msgspec
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from probes.model import quotes
@@ -52,14 +52,12 @@ LINES_BEFORE, LINES_AFTER, PLACES_PER_ANCHOR, KEPT_LINE = 200, 400, 3, 4000
 _LOG_HEADER = re.compile(r"^(?:[\d:. -]{19,28}: )?[IWEF](?:\d{4} [\d:.]+ +\d+)? \S+:\d+\] ")
 
 
-@dataclass(kw_only=True)
-class Scan:
+class Scan(msgspec.Struct, kw_only=True):
     symptoms: list[Symptom]
     lines: dict[int, str]
 
 
-@dataclass(kw_only=True)
-class _Block:
+class _Block(msgspec.Struct, kw_only=True):
     text: str
     first_line: int
 

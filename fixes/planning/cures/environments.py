@@ -1,6 +1,6 @@
 """A library in a new environment."""
 
-import dataclasses
+import msgspec
 
 from fixes import wants
 from fixes.knowledge.faults import fault_pins
@@ -29,7 +29,7 @@ def fresh_environment(draft: Draft, framework: str) -> None:
     """For the card where there is one; else the installed release where it can stay; else the newest."""
     situation, build = draft.situation, draft.snapshot.build(framework)
     if constraints := _cuda_constraints(draft, framework):
-        if found := choices(framework, dataclasses.replace(constraints, python=None)):
+        if found := choices(framework, msgspec.structs.replace(constraints, python=None)):
             take_first(draft, found)
         else:
             working_build(draft, framework)
