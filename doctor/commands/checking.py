@@ -11,7 +11,6 @@ from probes.wording import _
 
 SMALLEST_SWEPT = 32
 _AREAS_THAT_COMPUTE = ("opencl", "metal", "rocm")
-_AREA_LIBRARIES = {"opencl": "plaidml"}  # the only one that the area's command examines
 
 
 def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable[..., None]:
@@ -68,14 +67,8 @@ def area_command(area: str) -> Callable[..., None]:
         from probes.examination.request import Request, depth_of
 
         computes = area in _AREAS_THAT_COMPUTE or (area == "tpu" and connect)
-        request = Request(
-            python=python,
-            expect=expect,
-            depth=depth_of(quick=quick or not computes),
-            connect=connect,
-            area=area,
-            framework=_AREA_LIBRARIES.get(area),
-        )
+        depth = depth_of(quick=quick or not computes)
+        request = Request(python=python, expect=expect, depth=depth, connect=connect, area=area)
         snapshot = machine_of(context, timeout, request).snapshot()
 
         from doctor.commands.output import show

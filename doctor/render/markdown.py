@@ -7,8 +7,9 @@ import msgspec
 from tabulate import tabulate
 
 from doctor.render.areas import every_table
+from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable, quoted
-from doctor.render.summary import subject_line, summary, wanted_line
+from doctor.render.summary import summary
 from doctor.render.table import Table
 from doctor.render.words import ASK, MARKS, headline, plan_heading, standing_of
 from doctor.reports import stored

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from doctor.render.words import GOALS, memory, state
+from doctor.render.words import memory, state
 from doctor.results.assessment import AssessedReport, Mark, Part
 from doctor.results.report import Report
 from probes.catalog.libraries import entries, entry_of, label_of
@@ -17,7 +17,6 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.versions import series
 from probes.wording import N_, Message, _
-from probes.wording.kinds import in_words
 from probes.wording.lists import joined
 
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
@@ -27,28 +26,6 @@ class Line(NamedTuple):
     label: str
     text: str
     mark: Mark
-
-
-def subject_line(report: Report) -> str:
-    """What was examined."""
-    snapshot, python = report.snapshot, seen(report.snapshot.python)
-    if snapshot.hypothetical:
-        return _("A machine that is not here")
-    if snapshot.untrusted:
-        return _("From the text: Python {version}", version=python.version) if python else _("From the text")
-    if not python:
-        return f"Python {state(snapshot.python)}"
-    parts = [f"Python {python.version}", python.place]
-    if python.chosen_by not in (None, "--python"):
-        parts.append(f"({in_words(python.chosen_by)})")
-    return joined(*parts, by="  ")
-
-
-def wanted_line(report: Report) -> str:
-    snapshot = report.snapshot
-    if snapshot.partial and report.wanted == ("cpu",) and not snapshot.expect:  # that is only a guess
-        return ""
-    return _("wanted: {goals}", goals=joined(*(GOALS[goal] for goal in report.wanted)))
 
 
 def summary(assessed: AssessedReport) -> list[Line]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from doctor.render import sweep
+from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable
 from doctor.render.screen import Screen, padded, paragraphs, width_of
-from doctor.render.summary import card_text, subject_line, summary, wanted_line
+from doctor.render.summary import card_text, summary
 from doctor.render.words import ASK, MARKS, SEVERITIES
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import Finding, Report, root_causes

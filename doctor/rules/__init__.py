@@ -10,6 +10,8 @@ for _area in (
     "gpu",
     "kernel_module",
     "driver",
+    "driver_age",
+    "driver_start",
     "access",
     "cuda_libraries",
     "cudnn",

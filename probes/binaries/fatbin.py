@@ -9,7 +9,7 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from probes.binaries.headers import read_headers
 from probes.model.builds import Bundle, Kernels
@@ -20,7 +20,8 @@ SECTIONS = (".nv_fatbin", ".nv_fatb")
 MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
 CONTAINER = struct.Struct("<8sQ")
 ENTRY = struct.Struct("<H2xIQ8xHHI8xQ")  # kind, header size, payload size, minor, major, architecture, flags
-KINDS = {1: "compute", 2: "sm"}
+PTX, MACHINE_CODE = 1, 2
+KINDS = {PTX: "compute", MACHINE_CODE: "sm"}
 EXACT_FLAG, FAMILY_FLAG = 0x100000, 0x200000
 GAP_WINDOW = 1 << 16
 
@@ -29,11 +30,8 @@ class _DamagedError(Exception):
     pass
 
 
-class _Entry(NamedTuple):
-    kind: str
-    architecture: int
-    suffix: str
-    version: tuple[int, int]  # of the instruction set, for PTX
+# A bare tuple, since a framework has thousands: kind, major and minor of the instruction set, architecture, flags.
+_Entry = tuple[int, int, int, int, int]
 
 
 def has_gpu_code(path: str) -> bool:
@@ -57,7 +55,7 @@ def read_kernels(*paths: str) -> Fact[Kernels]:
 
 
 def _targets(entries: list[_Entry]) -> tuple[str, ...]:
-    distinct = {(entry.kind, entry.architecture, entry.suffix) for entry in entries}
+    distinct = {(KINDS[kind], architecture, _suffix(flags)) for kind, _major, _minor, architecture, flags in entries}
     return tuple(f"{kind}_{architecture}{suffix}" for kind, architecture, suffix in sorted(distinct))
 
 
@@ -65,9 +63,9 @@ def compiling_cuda(path: str) -> str | None:
     """The CUDA that made a library, from its first PTX."""
     with contextlib.suppress(OSError, _DamagedError):
         for entries in _containers(path):
-            for entry in entries:
-                if entry.kind == "compute":
-                    return _cuda_of_ptx(*entry.version)
+            for kind, major, minor, _architecture, _flags in entries:
+                if kind == PTX:
+                    return _cuda_of_ptx(major, minor)
     return None
 
 
@@ -120,7 +118,7 @@ def _entries(file: IO[bytes], at: int, end: int) -> Iterator[_Entry]:
         if header_size < ENTRY.size or at > end or architecture > 9999:
             raise _DamagedError
         if kind in KINDS:
-            yield _Entry(KINDS[kind], architecture, _suffix(flags), (major, minor))
+            yield kind, major, minor, architecture, flags
 
 
 def _suffix(flags: int) -> str:

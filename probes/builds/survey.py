@@ -13,7 +13,8 @@ from probes.binaries.fatbin import read_kernels
 from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
 from probes.builds.resolver import Resolver
-from probes.catalog.libraries import entries, speaking_distribution
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import speaking_distribution
 from probes.catalog.native import Installation, NativeFiles, native_files
 from probes.environment.patient import Patient
 from probes.model.builds import Build, Compiler, Kernels, SharedLibrary
@@ -24,11 +25,12 @@ from probes.model.nvidia import Toolkit
 from probes.nvidia.userspace import is_stub
 
 
-def installed_libraries(patient: Patient, installed: Mapping[str, Package], only: str | None) -> list[NativeFiles]:
+def installed_libraries(
+    patient: Patient, installed: Mapping[str, Package], among: Sequence[Entry]
+) -> list[NativeFiles]:
     found = []
-    for entry in entries():
-        distribution = speaking_distribution(entry, entry.distributions, installed)
-        if distribution and only in (None, entry.name):
+    for entry in among:
+        if distribution := speaking_distribution(entry, entry.distributions, installed):
             installation = Installation(
                 entry=entry,
                 distribution=distribution,

@@ -9,7 +9,8 @@ import msgspec
 
 from probes.access.host import Host
 from probes.builds import survey
-from probes.catalog.libraries import entry_of
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import entries, entry_of
 from probes.catalog.native import NativeFiles
 from probes.environment.other_pythons import other_pythons
 from probes.environment.packages import packages
@@ -101,9 +102,14 @@ class _Examination:
 
     def look_at_environment(self, patient: Patient) -> list[NativeFiles]:
         self.learn(python=patient.fact, packages=guarded(packages, patient))
-        natives = survey.installed_libraries(patient, self.snapshot.installed, only=self.request.framework)
+        natives = survey.installed_libraries(patient, self.snapshot.installed, self.libraries_asked_for())
         self.learn(builds=tuple(native.build for native in natives))
         return natives
+
+    def libraries_asked_for(self) -> list[Entry]:
+        if self.request.area == "opencl":
+            return [entry for entry in entries() if entry.runs_on == "opencl"]
+        return [entry for entry in entries() if self.request.framework in (None, entry.name)]
 
     def inspect_builds(self, patient: Patient, natives: list[NativeFiles]) -> None:
         self.learn(builds=survey.inspect(self.host, patient, natives, self.snapshot.installed, self.snapshot.toolkits))

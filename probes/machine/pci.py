@@ -24,6 +24,11 @@ def pci_devices(host: Host) -> Fact[tuple[PciDevice, ...]]:
     return Seen(tuple(filter(None, (_from_sysfs(host, folder) for folder in host.glob(f"{_BUS}/*")))), _BUS)
 
 
+def normal_address(bus: str) -> str:
+    """As Linux writes it: NVIDIA's tools give the domain eight digits."""
+    return bus.lower()[-12:]
+
+
 def _from_sysfs(host: Host, folder: str) -> PciDevice | None:
     def field(name: str) -> str:
         return (host.read(f"{folder}/{name}") or "").strip().removeprefix("0x")

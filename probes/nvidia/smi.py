@@ -5,6 +5,7 @@ import re
 
 import msgspec
 
+from probes.machine.pci import normal_address
 from probes.model.nvidia import Card, Driver
 
 _VERSION = r"(\d{3}\.\d{1,3}(?:\.\d{1,3})?)"
@@ -75,10 +76,6 @@ def _driver(text: str, rows: list[dict[str, str]]) -> Driver | None:
         if re.fullmatch(_VERSION, row.get("driver", "")):
             return Driver(version=row["driver"])
     return None
-
-
-def normal_address(bus: str) -> str:
-    return bus.lower()[-12:]
 
 
 def _blocks(text: str, opening: str, fields: dict[str, str]) -> list[dict[str, str]]:

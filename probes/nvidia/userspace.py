@@ -9,12 +9,12 @@ from probes.access.dispatch import Errand, Event, Transcript
 from probes.access.ending import Ended
 from probes.access.host import Host
 from probes.binaries.loader import Loader
+from probes.machine.pci import normal_address
 from probes.machine.processes import process
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, Unknown, seen
 from probes.model.kinds import Reason
 from probes.model.nvidia import Card, Driver, Reply
 from probes.nvidia.query import driver_files
-from probes.nvidia.smi import normal_address, parse_smi
 from probes.versions import cuda_release
 
 STUB_ERROR = 34
@@ -46,6 +46,8 @@ def driver_answers(host: Host, query: Errand | None) -> DriverAnswers:
     stated = _stated_versions(transcript)
     smi = host.which(SMI, *driver_files(host).folders)
     if smi and isinstance(answers.nvml, Absent) and not answers.wedged:
+        from probes.nvidia.smi import parse_smi  # seldom needed
+
         # XML, not --query-gpu: driver 470 fails a whole query that names compute_cap.
         ended = host.run(smi, "-q", "-x")
         listed = parse_smi(ended.output)

@@ -57,9 +57,10 @@ class Scan(msgspec.Struct, kw_only=True):
     lines: dict[int, str]
 
 
-class _Block(msgspec.Struct, kw_only=True):
-    text: str
-    first_line: int
+class _Block:
+    def __init__(self, *, text: str, first_line: int) -> None:
+        self.text = text
+        self.first_line = first_line
 
     @functools.cached_property
     def bare(self) -> str:

@@ -92,3 +92,50 @@ def test_a_stream_that_fails_gets_a_sentence(redirection):
 def test_version_and_help():
     assert "compatibility data of 20" in run_installed("--version").out
     assert "accel-doctor matmul --sweep" in run_installed("matmul", "--help").out
+
+
+# Runs the doctor, and prints which of its modules were loaded when the first child started, or else at the end.
+LOADED = """
+import atexit, sys
+printed = []
+def report(event="subprocess.Popen", arguments=None):
+    if event == "subprocess.Popen" and not printed:
+        printed.append(True)
+        print(*(name for name in sys.modules if name.startswith(("doctor", "probes", "fixes"))), file=sys.stderr)
+sys.addaudithook(report)
+atexit.register(report)
+from doctor.__main__ import start
+start()
+"""
+
+
+def loaded_by(*words):
+    return subprocess.run([sys.executable, "-c", LOADED, *words], capture_output=True, text=True).stderr.split()
+
+
+def test_the_version_loads_little():
+    assert "doctor.cli" in loaded_by("--version") and len(loaded_by("--version")) <= 25
+
+
+@pytest.mark.parametrize("command", [("check", "--quick"), ("report", "--quick"), ("nvidia",), ("plan",)])
+def test_children_start_before_the_probes_and_the_rules_are_loaded(env, command):
+    loaded = loaded_by(*command, "--python", env.python)
+    assert "probes.examination.head_start" in loaded
+    assert not {"probes.model.snapshot", "probes.examination.examine", "doctor.rules"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (("explain", "package.h5py"), "returns str where"),
+        (("--help",), "Find the root cause"),
+        (("fix", "-h"), "asks first"),
+    ],
+)
+def test_pages_and_help_need_no_docstrings(words, said):
+    assert said in run_installed(*words, env=os.environ | {"PYTHONOPTIMIZE": "2"}).words
+
+
+def test_an_unknown_framework_is_refused_with_the_known_ones():
+    answer = run_installed("check", "--framework", "pytorch")
+    assert answer.code == 2 and "--framework" in answer.err and "jax, plaidml, tensorflow, torch" in answer.words

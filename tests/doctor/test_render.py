@@ -1,9 +1,12 @@
 """Screens, charts and quoting."""
 
 import pytest
+from wcwidth import wcswidth
 
 from doctor.render import sweep
 from doctor.render.safety import quoted
+from doctor.render.screen import Screen
+from doctor.render.table import Table
 from probes.model.runs import Run
 from tests.samples import CUDNN_LOG
 
@@ -38,3 +41,26 @@ def test_a_tickets_text_stays_text(machine, tmp_path, form):
 def test_commands_are_quoted_for_their_shell():
     assert quoted(["a b", "h5py<3", "$(x)", "~/my env"], "linux") == ["'a b'", "'h5py<3'", "'$(x)'", "~/'my env'"]
     assert quoted([r"C:\a b\p.exe", "h5py<3", '"&$x%'], "windows") == [r'"C:\a b\p.exe"', '"h5py<3"', '"?&?x?"']
+
+
+WIDE = "显卡无法使用，請重新安裝驅動程式。" * 6
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_wide_characters_wrap_by_the_room_they_take(width):
+    lines = Screen(width=width).wrapped(WIDE, "  说明  ")
+    assert width - 2 <= max(map(wcswidth, lines)) <= width
+    assert "".join(line.strip() for line in lines) == "说明  " + WIDE and lines[1].startswith(" " * 8)
+
+
+def test_a_path_beside_wide_characters_is_not_broken():
+    path = r"D:\env\Lib\site-packages\torch\lib\fbgemm.dll"
+    assert any(
+        path in line for line in Screen(width=60).wrapped(f"[WinError 126] 找不到指定的模块。 Error loading {path}")
+    )
+
+
+def test_columns_align_beside_wide_characters():
+    lines = Screen(width=60).table(Table(rows=[("显卡", "|"), ("card", "|"), (WIDE, "|")]))
+    assert len({wcswidth(line.partition("|")[0]) for line in lines if "|" in line}) == 1
+    assert max(map(wcswidth, lines)) <= 60

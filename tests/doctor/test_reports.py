@@ -19,9 +19,10 @@ from doctor.workflows.diagnosis import assessed, diagnose
 from probes.access.host import Host
 from probes.model.facts import Seen
 from probes.model.machine import Package, Packages
+from probes.model.nvidia import GpuProcess
 from probes.model.runs import Run, Symptom
 from scripts import make_docs
-from tests.cases import BARE, CASES, HEALTHY
+from tests.cases import BARE, CASES, HEALTHY, having, with_card
 from tests.lab.environment import Environment
 from tests.lab.machine import GT730
 
@@ -144,3 +145,12 @@ def test_frozen_reports_open_whole(name):
     assert (
         json.loads(stored.to_json(report))["snapshot"] == json.loads((FROZEN / "report-1.json").read_text())["snapshot"]
     )
+
+
+def test_a_field_is_private_by_its_mark_and_not_by_its_name():
+    own, others = GpuProcess(pid=1, program="mine", own=True), GpuProcess(pid=2, program="theirs")
+    snapshot = replace(with_card(uuid="GPU-0a1b", processes=(own, others)), packages=having(uuid="1.30", host="1.0"))
+    shared = redacted(snapshot, SENDER)
+    (card,) = shared.cards.value
+    assert (card.uuid, [process.program for process in card.processes]) == (None, ["mine", None])
+    assert shared.installed == snapshot.installed

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 
 import pytest
 from hypothesis import given
@@ -230,3 +231,37 @@ def test_any_bytes_are_read_or_refused(content):
 )
 def test_names_as_people_type_them(name, capability):
     assert [card.capability for card in cards_named(name)] == [capability]
+
+
+def marks(snapshot):
+    return {mark for mark in ("partial", "untrusted", "hypothetical") if getattr(snapshot, mark)}
+
+
+def test_each_source_says_what_it_is_and_a_report_keeps_that(machine, env):
+    (machine.home / "log").write_text(CUDNN_LOG)
+    commands = {
+        ("check", "--quick", "--python", env.python): set(),
+        ("explain", machine.home / "log"): {"partial", "untrusted"},
+        ("plan", "--gpu", "10de:1287"): {"partial", "hypothetical"},
+    }
+    for words, expected in commands.items():
+        document = machine.run(*words, "--format", "json").out
+        assert marks(doctor.explain(document).snapshot) == expected
+        assert json.loads(document)["snapshot"].get("origin") == ("text" if expected else None)
+
+
+def test_a_report_that_has_only_the_origin_is_of_a_log():
+    snapshot = doctor.explain('{"schema_version": 1, "snapshot": {"origin": "text"}}').snapshot
+    assert marks(snapshot) == {"partial", "untrusted"}
+
+
+def test_a_card_is_not_passed_off_as_text(machine):
+    out = machine.run("plan", "--gpu", "10de:1287", "--format", "markdown").out
+    assert "A machine that is not here" in out and "text" not in out.partition("ACCEL_DOCTOR")[0]
+
+
+def test_reading_a_log_drops_no_message_and_the_rules_weigh_it():
+    complaint = CUDNN_LOG.replace("libcudnn.so.8", "libcudart.so.11.0")
+    report = doctor.explain(complaint + "Created device /job:localhost/replica:0/task:0/device:GPU:0 with 1 MB\n")
+    assert "cuda.library-missing" in [symptom.finding for symptom in report.snapshot.symptoms]
+    assert report.findings == ()

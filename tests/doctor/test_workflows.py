@@ -3,11 +3,13 @@
 from msgspec.structs import replace
 
 from doctor.reports import stored
+from doctor.workflows.comparison import compare
 from doctor.workflows.diagnosis import diagnose
 from probes.model.facts import Seen
 from probes.model.machine import Package, Packages
+from probes.model.runs import Run
 from tests import samples
-from tests.cases import HEALTHY
+from tests.cases import BARE, HEALTHY, LINUX
 from tests.samples import CUDNN_LOG
 
 
@@ -41,3 +43,24 @@ def test_diff_puts_the_difference_that_matters_first(machine, tmp_path):
         ("packages h5py", "3.9.0", []),
     ]
     assert "They do not differ" in machine.run("diff", tmp_path / "a", tmp_path / "a").out
+
+
+def differences(a, b):
+    return [(difference.fact, difference.a, difference.b) for difference in compare(a, b).differences]
+
+
+def test_what_is_volatile_is_no_difference():
+    run = Run("torch", "cpu", "passed", warm_seconds=1.0, error=1e-7)
+    later = replace(HEALTHY, system=Seen(replace(LINUX, available_mib=1), "elsewhere"))
+    assert (
+        differences(replace(HEALTHY, runs=(run,)), replace(later, runs=(replace(run, warm_seconds=2.0, error=0.0),)))
+        == []
+    )
+
+
+def test_items_are_paired_by_their_label_and_not_their_order():
+    one, other = (Run(framework, "cpu", "passed") for framework in ("torch", "jax"))
+    swapped = (other, replace(one, status="skipped"))
+    assert differences(replace(BARE, runs=(one, other)), replace(BARE, runs=swapped)) == [
+        ("runs torch cpu matmul status", "passed", "skipped")
+    ]

@@ -101,3 +101,17 @@ def test_one_huge_line_streams_in_flat_memory(tmp_path, filler):
     tracemalloc.stop()
     assert "cudnn.missing" in [symptom.finding for symptom in snapshot.symptoms]
     assert peak < 10_000_000 and time.monotonic() - started < 60
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("big5", "找不到指定的模組。"),
+        ("gbk", "找不到指定的模块。"),
+        ("utf-8", "找不到指定的模块。"),
+        ("utf-16-le", "找不到指定的模組。"),
+    ],
+)
+def test_a_short_chinese_log_is_quoted_as_it_was_written(encoding, said):
+    log = f"ImportError: DLL load failed while importing _pywrap_tensorflow_internal: {said}\r\n"
+    assert said in doctor.explain(log.encode(encoding)).root_cause.evidence[0].text
