@@ -45,7 +45,8 @@ def fix(
         elif may_act:
             last = treatment.cure_in_place(first)
     except (InstallError, OSError) as error:
-        terminal.tell(_failure(error, was_building=bool(folder)))
+        cause = str(error) if isinstance(error, InstallError) else _("The system said: {error}.", error=error)
+        terminal.tell(_failure(cause, was_building=bool(folder)))
         raise typer.Exit(1) from None
     if last:
         terminal.sum_up(first.report, last)
@@ -54,10 +55,9 @@ def fix(
     show(last or first.report, form, output)
 
 
-def _failure(error: Exception, *, was_building: bool) -> str:
-    if was_building:
-        return _("The fix failed: {error}. Nothing is left of the new environment.", error=error)
-    return _("The fix failed: {error}. The environment is as it was.", error=error)
+def _failure(cause: str, *, was_building: bool) -> str:
+    left = _("Nothing is left of the new environment.") if was_building else _("The environment is as it was.")
+    return " ".join((_("The fix failed."), cause, left))
 
 
 def undo(
@@ -78,9 +78,11 @@ def undo(
 
     screen = screen_of(sys.stdout)
     prefix = environment_of(host_of(context, timeout), python)
-    if not (prefix and Record.latest(prefix)):
-        nothing = _("Nothing to undo: no fix is recorded for {environment}.", environment=prefix or _("this Python"))
-        emit(paragraphs(screen.wrapped(nothing)))
+    if not prefix:
+        emit(paragraphs(screen.wrapped(_("Nothing to undo: no fix is recorded for this Python."))))
+        return
+    if not Record.latest(prefix):
+        emit(paragraphs(screen.wrapped(_("Nothing to undo: no fix is recorded for {folder}.", folder=prefix))))
         return
     with locked(changeable_prefix(prefix)):
         record = Record.latest(prefix)  # again, now that no other run can change it

@@ -79,8 +79,8 @@ def _show_plan(report: "Report", form: PlanForm, output: str | None) -> NoReturn
         if report.plan.outcome == "no-stack" or not (stack and stack.requirements):
             raise InputError(
                 _(
-                    "--format {format}: there is no stack to write. "
-                    "Run plan without it to see why, or name a --framework.",
+                    "--format {format}: there is no stack to write. Run plan without it to see why. "
+                    "If no framework is installed or named, name one with --framework.",
                     format=form,
                 )
             )

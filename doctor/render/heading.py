@@ -15,7 +15,7 @@ def subject_line(report: Report) -> str:
     if snapshot.untrusted:
         return _("From the text: Python {version}", version=python.version) if python else _("From the text")
     if not python:
-        return f"Python {state(snapshot.python)}"
+        return _("Python: {state}", state=state(snapshot.python))
     parts = [f"Python {python.version}", python.place]
     if python.chosen_by not in (None, "--python"):
         parts.append(f"({in_words(python.chosen_by)})")

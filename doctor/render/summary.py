@@ -16,7 +16,7 @@ from probes.model.platforms import PLAIDML
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.versions import series
-from probes.wording import N_, Message, _
+from probes.wording import N_, Message, _, ngettext
 from probes.wording.lists import joined
 
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
@@ -95,7 +95,9 @@ def card_text(card: Card) -> str:
     name = card.name.removeprefix("NVIDIA ")
     if card.chip and card.chip not in name:
         name += f" ({card.chip})"
-    capability = _("capability {capability}", capability=card.capability or _("unknown"))
+    capability = (
+        _("capability {capability}", capability=card.capability) if card.capability else _("capability unknown")
+    )
     return joined(name, capability, memory(card.memory_mib))
 
 
@@ -167,8 +169,10 @@ def _rocm(snapshot: Snapshot) -> str:
 
 def _tpu(snapshot: Snapshot) -> str:
     tpu = seen(snapshot.tpu)
+    if tpu and tpu.chips and tpu.generation:
+        return _("TPU VM, {count} x {generation}", count=tpu.chips, generation=tpu.generation)
     if tpu and tpu.chips:
-        return f"TPU VM, {tpu.chips} x {tpu.generation or _('chip')}"
+        return ngettext("TPU VM, {count} chip", "TPU VM, {count} chips", tpu.chips)
     if tpu and tpu.addresses:
         variables = dict.fromkeys(address.variable for address in tpu.addresses)
         return _("TPU Node, named by {variables}", variables=joined(*variables))

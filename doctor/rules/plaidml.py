@@ -8,7 +8,7 @@ from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from fixes import wants
 from fixes.knowledge import plaidml_devices
-from fixes.wants import Advice, Pin
+from fixes.wants import Advice
 from probes.model.facts import Absent, seen
 from probes.model.platforms import PLAIDML, PlaidmlDevice, PlaidmlSettings
 from probes.versions import numbers, series
@@ -19,7 +19,6 @@ from probes.wording.lists import listed
 _BACKEND = "plaidml.keras.backend"
 _KERAS = "plaidml-keras"
 _ASK_SETUP = "plaidml-setup"
-_LAST_RELEASE_ANEW = Pin(requirements=("plaidml==0.7.0",), remove=(PLAIDML,))
 _NAME_THE_LIBRARY = Advice(
     summary=N_("Install PlaidML in a virtual environment, or set PLAIDML_NATIVE_PATH to its library.")
 )
@@ -62,7 +61,7 @@ def library_missing(case: Case) -> Said:
             title=_("PlaidML's native library was not found"),
             evidence=(_("looked for {files}", files=listed(library.looked_in)),),
             framework=PLAIDML,
-            wants=(_LAST_RELEASE_ANEW,) if reinstall_helps else None,
+            wants=(wants.Reinstalled(),) if reinstall_helps else None,
             breaks="import",
         )
 
@@ -82,7 +81,7 @@ def library_missing(case: Case) -> Said:
 def not_configured(case: Case) -> Said:
     settings = case.need(case.snapshot.plaidml).settings
     if isinstance(settings, Absent):
-        evidence = _("looked at {places}", places=listed(settings.looked_in))
+        evidence = _("looked at {places}", places=listed([in_words(place) for place in settings.looked_in]))
         yield Problem(title=_("PlaidML is not configured"), evidence=(evidence,), framework=PLAIDML)
     elif error := case.need(settings).error:
         yield Problem(

@@ -153,7 +153,11 @@ def unreachable(case: Case) -> Said:
 def busy(case: Case) -> Said:
     tpu = case.need(case.snapshot.tpu)
     if holder := seen(tpu.holder):
-        process = f"{holder.program or _('Another process')} (pid {holder.pid})"
+        process = (
+            f"{holder.program} (pid {holder.pid})"
+            if holder.program
+            else _("Another process (pid {pid})", pid=holder.pid)
+        )
         if tpu.held_by_caller:
             yield Problem(title=_("{process} holds the TPU: it started this check", process=process), severity="note")
         else:
@@ -179,9 +183,10 @@ def busy(case: Case) -> Said:
 def runtime_missing(case: Case) -> Said:
     tpu = case.need(case.snapshot.tpu)
     if tpu.chips and isinstance(tpu.libtpu, Absent):
-        title = _(
-            "This machine has a TPU {generation}, and this Python has no libtpu", generation=tpu.generation or _("chip")
-        )
+        if tpu.generation:
+            title = _("This machine has a TPU {generation}, and this Python has no libtpu", generation=tpu.generation)
+        else:
+            title = _("This machine has a TPU chip, and this Python has no libtpu")
         yield Problem(title=title, wants=(TpuRuntime(),))
 
 

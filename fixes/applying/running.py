@@ -22,7 +22,7 @@ _NO_CONDA = N_(
 
 
 class InstallError(Exception):
-    """An installer failed."""
+    """An installer failed. The message is a sentence."""
 
 
 def resolved(host: Host, command: Command) -> Command:
@@ -52,10 +52,10 @@ def run(host: Host, command: Command, announce: Callable[[Command], None]) -> No
             ).returncode
         except OSError as error:
             raise InstallError(
-                _("{program} cannot be started: {error}", program=command[0], error=error.strerror)
+                _("{program} cannot be started: {error}.", program=command[0], error=error.strerror)
             ) from None
     if code:
-        raise InstallError(_("the installer exited with code {code}; its own message is above", code=code))
+        raise InstallError(_("The installer exited with code {code}; its own message is above.", code=code))
 
 
 def _die_with_parent() -> Callable[[], object] | None:

@@ -70,10 +70,10 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
 def _unusable(command: str, chosen_by: str, transcript: Transcript) -> InputError:
     reason = in_words(transcript.ended.reason)
     if lines := transcript.ended.output.strip().splitlines():
-        reason = f"{reason} ({lines[-1].strip()[:200]})"
+        reason = f"{reason}: {lines[-1].strip()[:200]}"
     return InputError(
         _(
-            "{chooser}: {python} is not a working Python 3.6 or later: {reason}.",
+            "{chooser}: {python} is not a working Python 3.6 or later ({reason}).",
             chooser=in_words(chosen_by),
             python=command,
             reason=reason,

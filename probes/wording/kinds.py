@@ -20,7 +20,7 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.ABORTED: (N_("died of an abort"), ()),
     Reason.NOT_EXAMINED: (N_("not examined"), ()),
     Reason.PROBE_FAILED: (N_("the probe failed: {error}"), ("error",)),
-    Reason.TOOL_FAILED: (N_("{tool}: {reason}"), ("tool", "reason")),
+    Reason.TOOL_FAILED: (N_("{tool} failed ({reason})"), ("tool", "reason")),
     Reason.TOOL_SILENT: (N_("{tool} gave no answer"), ("tool",)),
     Reason.NOT_REACHED: (N_("{call} was not reached"), ("call",)),
     Reason.NOT_VISIBLE: (N_("{path} is not visible"), ("path",)),

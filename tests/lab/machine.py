@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -15,12 +16,15 @@ from typer.testing import CliRunner
 from doctor.cli import app
 from probes.access.host import Host
 from probes.errors import InputError
+from probes.model.kinds import Place, Reason
 from tests.lab.environment import write
 from tests.lab.tools import tool
 
 DOCTOR = [str(Path(sys.executable).with_name("accel-doctor"))]
 CUDA_OF_BRANCH = {390: 9010, 418: 10010, 470: 11040, 535: 12020, 550: 12040, 580: 13000, 595: 13020}
 CRASHED = "bug in accel-doctor"  # a rule that crashes is reported and not raised, so tests look for it
+# What facts store, and users must get in words.
+STORED_KIND = re.compile(r"(?<![\w./-])(?:{})(?![\w/-])".format("|".join((*Reason, *Place))))
 KERNEL = "6.8.0-45-generic"
 
 
@@ -59,6 +63,7 @@ class Answer:
 
     def __post_init__(self):
         assert CRASHED not in self.words
+        assert not STORED_KIND.search(self.out.partition('"snapshot":')[0] + self.err)
 
     @property
     def json(self):

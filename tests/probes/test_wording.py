@@ -79,7 +79,7 @@ def test_gettexts_tools_find_the_messages():
 def test_every_stored_kind_has_words():
     assert set(WORDING) == {*Reason, *Place}
     assert all(placeholders(message.template) == set(names) for message, names in WORDING.values())
-    assert in_words(Reason.TOOL_FAILED.about("sysctl", Reason.EXITED.about(7))) == "sysctl: exited with code 7"
+    assert in_words(Reason.TOOL_FAILED.about("sysctl", Reason.EXITED.about(7))) == "sysctl failed (exited with code 7)"
     assert in_words("OSError: a program's own {words}") == "OSError: a program's own {words}"
 
 
