@@ -21,6 +21,8 @@ DOCTOR = str(Path(sys.executable).with_name("accel-doctor"))
 DRIVER = Path(__file__).parent.parent / "tests/lab/driver.c"
 FLOOR = "import tensorflow as tf; a = tf.ones((512, 512)); tf.matmul(a, a).numpy()"
 READ = "import sys\nfor line in open(sys.argv[1]): line.lower()"
+RTX_4090 = "NVIDIA GeForce RTX 4090,9860,8,9,24564,64,-1;"
+GT_730 = "NVIDIA GeForce GT 730,4743,3,5,2048,64,-1;"
 Job = tuple[Sequence[str], Mapping[str, str]]
 
 
@@ -46,12 +48,13 @@ def crowded(folder: Path, packages: int) -> Path:
     return folder
 
 
-def cards(folder: Path, count: int) -> dict[str, str]:
+def cards(
+    folder: Path, count: int, card: str = RTX_4090, driver: str = "580.95.05", cuda: str = "13000"
+) -> dict[str, str]:
     """Variables that give the simulated driver that many cards."""
     for name, flags in (("libcuda.so.1", []), ("libnvidia-ml.so.1", ["-DNVML"])):
         subprocess.run(["gcc", "-shared", "-fPIC", *flags, "-o", folder / name, DRIVER], check=True)
-    listed = "NVIDIA GeForce RTX 4090,9860,8,9,24564,64,-1;" * count
-    return {"LD_LIBRARY_PATH": str(folder), "SIM_CARDS": listed, "SIM_DRIVER": "580.95.05", "SIM_CUDA": "13000"}
+    return {"LD_LIBRARY_PATH": str(folder), "SIM_CARDS": card * count, "SIM_DRIVER": driver, "SIM_CUDA": cuda}
 
 
 def training_log(path: Path, megabytes: int) -> str:
@@ -85,9 +88,10 @@ def main() -> None:
             "explain, 100 MB": ([DOCTOR, "explain", large], {}),
         }
         if arguments.rivals:
-            jobs["check --quick, PyTorch"] = quick(arguments.rivals)
-            jobs["gpu-doctor --check, PyTorch"] = [str(arguments.rivals / "bin/gpu-doctor"), "--check"], {}
-            jobs["cuda-doctor, PyTorch"] = [str(arguments.rivals / "bin/cuda-doctor")], {}
+            kepler = cards(folder, 1, GT_730, driver="470.256.02", cuda="11040")
+            jobs["check --quick, PyTorch"] = quick(arguments.rivals, **kepler)
+            jobs["gpu-doctor --check, PyTorch"] = [str(arguments.rivals / "bin/gpu-doctor"), "--check"], kepler
+            jobs["cuda-doctor, PyTorch"] = [str(arguments.rivals / "bin/cuda-doctor")], kepler
         rounds = [[timed(*job) for job in jobs.values()] for _ in range(arguments.rounds + 1)][1:]
     for title, figures in zip(jobs, zip(*rounds, strict=True), strict=True):
         seconds, megabytes = (statistics.median(column) for column in zip(*figures, strict=True))

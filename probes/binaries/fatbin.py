@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
-from probes.binaries.headers import read_headers
+from probes.binaries.headers import read_sections
 from probes.model.builds import Bundle, Kernels
 from probes.model.facts import Absent, Fact, Seen, Unknown
 from probes.model.kinds import Reason
@@ -35,8 +35,8 @@ _Entry = tuple[int, int, int, int, int]
 
 
 def has_gpu_code(path: str) -> bool:
-    headers = read_headers(path)
-    return headers is not None and any(name in headers.sections for name in SECTIONS)
+    sections = read_sections(path) or {}
+    return any(name in sections for name in SECTIONS)
 
 
 def read_kernels(*paths: str) -> Fact[Kernels]:
@@ -79,10 +79,10 @@ def _cuda_of_ptx(major: int, minor: int) -> str | None:
 
 
 def _containers(path: str) -> Iterator[list[_Entry]]:
-    headers = read_headers(path)
-    if headers is None:
+    sections = read_sections(path)
+    if sections is None:
         raise _DamagedError
-    for start, size in (headers.sections[name] for name in SECTIONS if name in headers.sections):
+    for start, size in (sections[name] for name in SECTIONS if name in sections):
         with open(path, "rb", buffering=0) as file:
             yield from _walk(file, start, start + size)
 

@@ -1,10 +1,10 @@
 """For each CUDA library that a build needs: the copy that its loader takes, and the copies that it does not."""
 
+import functools
 import os
 import re
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from probes.access.files import files_in, listing, read_text
@@ -35,6 +35,7 @@ class Resolver:
     ) -> None:
         self.loader = loader
         self.installed = installed
+        self.real_path = functools.cache(os.path.realpath)  # the same few files and folders come up many times
         self.pip_folders = _folders(import_path, "nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/x86_64")
         toolkit_roots = [toolkit.path or "" for toolkit in toolkits]
         toolkit_folders = _folders(toolkit_roots, "lib64", "lib", "bin", "bin/x64", "extras/CUPTI/lib64")
@@ -48,9 +49,9 @@ class Resolver:
         self.suppliers: dict[str, Supplier] = {}
         for supplier, folders in places.items():
             for folder in folders:
-                self.suppliers.setdefault(os.path.realpath(folder), supplier)
+                self.suppliers.setdefault(self.real_path(folder), supplier)
 
-    @cached_property
+    @functools.cached_property
     def on_disk(self) -> dict[str, list[str]]:
         """Every CUDA library in the known places, by its name without the release."""
         paths = []
@@ -95,7 +96,7 @@ class Resolver:
         return found
 
     def _library(self, native: NativeFiles, need: _Need, found: Found | None) -> SharedLibrary:
-        taken = os.path.realpath(found.path) if found else None
+        taken = self.real_path(found.path) if found else None
         others: dict[str, str] = {}
         releases = set()
         for path in self.on_disk.get(_stem(need.name), ()):
@@ -103,8 +104,8 @@ class Resolver:
             if file_name.lower() != need.name.lower():
                 if not file_name.startswith(f"{need.name}."):
                     releases.add(file_name)
-            elif os.path.isfile(path) and os.path.realpath(path) != taken:
-                others.setdefault(os.path.realpath(path), path)
+            elif os.path.isfile(path) and self.real_path(path) != taken:
+                others.setdefault(self.real_path(path), path)
         sonames = [name for name in releases if not any(name.startswith(f"{shorter}.") for shorter in releases)]
         return SharedLibrary(
             soname=need.name,
@@ -116,8 +117,8 @@ class Resolver:
         )
 
     def _copy(self, native: NativeFiles, path: str) -> Copy:
-        real = os.path.realpath(path)
-        is_inside = real.startswith(os.path.realpath(native.folder) + os.sep)
+        real = self.real_path(path)
+        is_inside = real.startswith(self.real_path(native.folder) + os.sep)
         supplier = self.suppliers.get(os.path.dirname(real), "bundled" if is_inside else "other")
         return Copy(
             path=os.path.normpath(path),

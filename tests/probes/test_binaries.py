@@ -1,13 +1,22 @@
 """The reader of GPU code."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy
 import pytest
+from elftools.elf.elffile import ELFFile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from probes.binaries.fatbin import read_kernels
+from probes.binaries.headers import read_headers, read_sections
 from probes.model.builds import Bundle
 from probes.model.facts import Absent, Seen, Unknown
 from tests.lab.binaries import fatbin, library
+from tests.lab.tools import tool
 
 CODE = fatbin("sm_35 compute_80", "sm_35 compute_80", "sm_90a sm_100f", gap=12)
 
@@ -58,3 +67,29 @@ def test_a_corrupt_file_never_raises_or_loops(sound, data):
 @given(st.binary(max_size=300))
 def test_a_file_that_only_starts_like_a_windows_library_is_unknown(sound, rest):
     assert isinstance(read_altered(sound, b"MZ" + rest), Unknown)
+
+
+def as_pyelftools_reads(path):
+    with open(path, "rb") as file:
+        elf = ELFFile(file)
+        tags = [tag for section in elf.iter_sections("SHT_DYNAMIC") for tag in section.iter_tags()]
+        return (
+            {section.name: (section["sh_offset"], section["sh_size"]) for section in elf.iter_sections()},
+            tuple(tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"),
+            ":".join(tag.rpath for tag in tags if tag["d_tag"] == "DT_RPATH"),
+            ":".join(tag.runpath for tag in tags if tag["d_tag"] == "DT_RUNPATH"),
+        )
+
+
+def test_the_elf_reader_agrees_with_pyelftools(tmp_path):
+    narrow = tmp_path / "32-bit.so"
+    options = ["-m32", "-shared", "-nostdlib", "-Wl,-rpath,/a:/b", "-o", narrow]
+    subprocess.run([tool("gcc"), *options, "-xassembler", "-"], input=b"", check=True)
+    made = [narrow, library(tmp_path / "own.so", code=CODE, needs=[library(tmp_path / "dep.so")], rpath="$ORIGIN")]
+    real = [os.path.realpath(sys.executable), *Path(numpy.__file__).parent.rglob("*.so")]
+    assert len(real) > 5
+    for path in map(str, (*made, *real)):
+        headers = read_headers(path)
+        ours = (read_sections(path), headers.needed, ":".join(headers.rpath), ":".join(headers.runpath))
+        assert ours == as_pyelftools_reads(path), path
+    assert read_headers(str(made[0])).machine != read_headers(str(made[1])).machine
