@@ -133,7 +133,8 @@ def main() -> None:
     except OSError as error:  # a full disk, mostly
         with contextlib.suppress(OSError):  # or Python complains again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        _refuse(f"{error.filename or _('the output')}: {error.strerror}.")
+        file = error.filename or _("the output")
+        _refuse(f"{file}: {error.strerror}.")
 
 
 def _keep_only_the_named_command() -> None:

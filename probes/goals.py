@@ -1,6 +1,6 @@
 """What the user wants to run on: what they said, or else what the machine is set up for."""
 
-from probes.catalog.libraries import entries, entry_of
+from probes.catalog.libraries import entry_of, metal_plugins
 from probes.machine.pci import AMD, INTEL, NVIDIA
 from probes.model.facts import Seen, seen
 from probes.model.snapshot import Snapshot
@@ -34,5 +34,5 @@ def _wants_metal(snapshot: Snapshot, only_opencl: bool) -> bool:
     system = seen(snapshot.system)
     if not system or system.os != "macos":
         return False
-    has_plugin = any(entry.metal and entry.metal.plugin in snapshot.installed for entry in entries())
+    has_plugin = any(plugin in snapshot.installed for plugin in metal_plugins())
     return has_plugin or (system.architecture == "arm64" and not only_opencl)

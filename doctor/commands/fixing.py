@@ -89,7 +89,7 @@ def undo(
         if not record:
             return
         if refusal := obstacle(record):
-            tell(f"{refusal} {_('Nothing was changed.')}")
+            tell(refusal + " " + _("Nothing was changed."))
             raise typer.Exit(1)
         lines = [line for change in changes(record) for line in screen.wrapped(change, "  - ")]
         emit(paragraphs([_("In {folder}:", folder=prefix), *lines]))

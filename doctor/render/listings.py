@@ -78,6 +78,7 @@ def page_text(page: Page, screen: Screen) -> str:
         f"{screen.painted(page.id, 'bold')} ({SEVERITIES[page.severity]})",
         *screen.wrapped(f"{page.title}.", "  "),
     ]
-    cures = [line for cure in page.cures for line in screen.wrapped(cure, f"  {_('Cure:')} ")]
+    label = _("Cure:")
+    cures = [line for cure in page.cures for line in screen.wrapped(cure, f"  {label} ")]
     ask = ["  " + _("To confirm it: {command}", command=page.ask)] if page.ask else []
     return paragraphs(heading, screen.wrapped(page.text, "  "), cures, ask)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from doctor.render.words import memory, state
 from doctor.results.assessment import AssessedReport, Mark, Part
 from doctor.results.report import Report
-from probes.catalog.libraries import entries, entry_of, label_of
+from probes.catalog.libraries import entry_of, label_of, metal_plugins
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import Cpu, System
@@ -157,8 +157,7 @@ def _plaidml(snapshot: Snapshot) -> str:
 
 def _metal(snapshot: Snapshot) -> str:
     gpus = [gpu.name for gpu in seen(snapshot.mac_gpus) or ()]
-    plugins = [entry.metal.plugin for entry in entries() if entry.metal and entry.metal.plugin]
-    return joined(*gpus, *_with_versions(snapshot, plugins)) or _("no GPU listed")
+    return joined(*gpus, *_with_versions(snapshot, metal_plugins())) or _("no GPU listed")
 
 
 def _rocm(snapshot: Snapshot) -> str:

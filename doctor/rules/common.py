@@ -6,12 +6,12 @@ from doctor.judging.case import Case
 from doctor.results.report import Evidence, Severity
 from probes.catalog.libraries import label_of
 from probes.model.builds import Build
-from probes.model.facts import Seen
+from probes.model.facts import Absent, Seen
 from probes.model.nvidia import Card
 from probes.versions import numbers
 from probes.wording import _
 from probes.wording.kinds import in_words
-from probes.wording.lists import joined
+from probes.wording.lists import joined, listed
 
 DRIVER_EFFECTS = ("gpu.missing", "driver.not-loaded", "validation.*")
 MOOT_FOR_A_WRONG_BUILD = ("cuda.*", "cudnn.*", "validation.*")
@@ -30,6 +30,10 @@ def named(build: Build) -> str:
 def identity(card: Card) -> str:
     capability = card.capability and _("capability {capability}", capability=card.capability)
     return joined(card.name, card.chip, card.device and f"10de:{card.device}", capability)
+
+
+def places_searched(fact: Absent, most: int = 4) -> str:
+    return _("looked at {places}", places=listed([in_words(place) for place in fact.looked_in], most))
 
 
 def one_per_capability(cards: Iterable[Card]) -> list[Card]:

@@ -12,14 +12,13 @@ from doctor.rules.loading import (
     builds_that_load,
     cudnn_needed,
     declared_requirements,
-    is_cudnn,
     missing_libraries,
     not_found,
 )
 from fixes.knowledge import compatibility
 from fixes.wants import Advice, CudaLibraries, ReachableLibraries
-from probes.binaries.cuda_names import ZLIB, component
 from probes.model.builds import Build, Copy, SharedLibrary
+from probes.model.cuda_names import ZLIB, component
 from probes.requirements import violates
 from probes.versions import older, series
 from probes.wording import N_, _
@@ -47,7 +46,7 @@ _CLEAR_THE_PATH = Advice(
 )
 def library_missing(case: Case) -> Said:
     for build, activity in builds_that_load(case):
-        missing = [library for library in missing_libraries(build) if not is_cudnn(library) and library.soname != ZLIB]
+        missing = [library for library in missing_libraries(build) if not library.is_cudnn and library.soname != ZLIB]
         if missing:
             yield Problem(
                 title=_(
@@ -126,14 +125,14 @@ def _conflict(case: Case, build: Build, library: SharedLibrary, taken: Copy, act
         severity="warning" if fits else None,
         framework=build.framework,
         wants=(_out_of_the_way(library, taken),),
-        breaks="gpu" if is_cudnn(library) or fits else activity,
+        breaks="gpu" if library.is_cudnn or fits else activity,
     )
 
 
 def _fits(case: Case, build: Build, library: SharedLibrary, copy: Copy) -> bool:
     if copy.damaged:
         return False
-    if is_cudnn(library):
+    if library.is_cudnn:
         dropped = [compatibility.cudnn_has_dropped(copy.version, card.capability) for card in case.cards]
         drops_all = bool(dropped) and all(dropped)
         return not (drops_all or older(copy.version, cudnn_needed(case, build)))

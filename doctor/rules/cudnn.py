@@ -5,13 +5,13 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, rule
 from doctor.judging.stages import Stage
 from doctor.rules.common import identity, named, one_per_capability, severity_among
-from doctor.rules.loading import ASK_FILES, builds_that_load, cudnn_needed, is_cudnn, missing_libraries, not_found
+from doctor.rules.loading import ASK_FILES, builds_that_load, cudnn_needed, missing_libraries, not_found
 from fixes.knowledge import kernels
 from fixes.knowledge.advice import INSTALL_ZLIB
 from fixes.wants import Advice, CudaLibraries, Want
-from probes.binaries.cuda_names import ZLIB
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build, Compiler
+from probes.model.cuda_names import ZLIB
 from probes.model.facts import Absent, seen
 from probes.versions import major, older
 from probes.wording import N_, _
@@ -39,7 +39,7 @@ _COMPILER = CudaLibraries(
 )
 def cudnn_missing(case: Case) -> Said:
     for build, activity in builds_that_load(case):
-        if missing := list(filter(is_cudnn, missing_libraries(build))):
+        if missing := [library for library in missing_libraries(build) if library.is_cudnn]:
             cudnn = joined("cuDNN", cudnn_needed(case, build), by=" ")
             only_later_parts = all(library.needed_by for library in missing)
             yield Problem(
@@ -63,7 +63,7 @@ def cudnn_missing(case: Case) -> Said:
 def cudnn_mismatch(case: Case) -> Said:
     for build in case.cuda_builds:
         needed = cudnn_needed(case, build)
-        copy = next((library.loaded for library in build.libraries if is_cudnn(library)), None)
+        copy = next((library.loaded for library in build.libraries if library.is_cudnn), None)
         if not (copy and copy.version and needed):
             continue
         if older(copy.version, needed) or major(copy.version) != major(needed):

@@ -4,7 +4,7 @@ from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
-from doctor.rules.common import ASK_CARDS, DRIVER_EFFECTS, identity, refusals
+from doctor.rules.common import ASK_CARDS, DRIVER_EFFECTS, identity, places_searched, refusals
 from fixes.knowledge.advice import RESTART_WSL, WITHOUT_CUDA
 from fixes.knowledge.kernels import FLOOR, below_floor
 from fixes.wants import Advice
@@ -12,7 +12,6 @@ from probes.catalog.libraries import entry_of
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card
 from probes.wording import N_, _
-from probes.wording.kinds import in_words
 from probes.wording.lists import listed
 
 GPU_IS_LOST = 15
@@ -159,6 +158,6 @@ def missing(case: Case) -> Said:
     elif isinstance(cards, Absent):
         yield Problem(
             title=_("CUDA is wanted, and there is no NVIDIA card"),
-            evidence=(_("looked at {places}", places=listed(list(map(in_words, cards.looked_in)))),),
+            evidence=(places_searched(cards),),
             wants=(_CHOOSE_RUNTIME,) if system and system.hosted else None,
         )

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from doctor.judging.rule import disproves, rereads
-from probes.binaries.cuda_names import CUDA_LIBRARY
+from probes.model.cuda_names import CUDA_LIBRARY
 from probes.model.facts import Seen, seen
 from probes.model.runs import Symptom
 from probes.model.snapshot import Snapshot

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from doctor.judging.case import Case
 from doctor.judging.stages import Activity
 from fixes.knowledge.toolkits import cudnn_built_against
-from probes.binaries.cuda_names import component, is_distribution_of
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build, SharedLibrary
+from probes.model.cuda_names import is_distribution_of
 from probes.requirements import requirement_name
 from probes.versions import series
 from probes.wording import _
@@ -23,10 +23,6 @@ def builds_that_load(case: Case) -> Iterator[tuple[Build, Activity]]:
             yield build, "import"
         elif "cuda" in case.goals:
             yield build, "gpu"
-
-
-def is_cudnn(library: SharedLibrary) -> bool:
-    return component(library.soname) == "cudnn"
 
 
 def missing_libraries(build: Build) -> list[SharedLibrary]:

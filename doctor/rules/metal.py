@@ -56,12 +56,10 @@ def unavailable(case: Case) -> Said:
 def _release_for_macos(build: Build, metal: Metal, macos: str | None) -> Said:
     first_release, first_macos = next(iter(metal.oldest_macos.items()))
     needed = in_force(metal.oldest_macos, build.version)
-    if not needed and not metal.plugin and build.version:
+    if not needed and build.version:
         title = _("{build} is older than MPS, which came in {release}", build=named(build), release=first_release)
         yield Problem(title=title, framework=build.framework, wants=(MetalRelease(),))
         return
-    if metal.plugin:  # its needs are the plugin's, even where its own release is unknown
-        needed = needed or first_macos
     if older(macos, needed) and not build.mlcompute:
         yield Problem(
             title=_(

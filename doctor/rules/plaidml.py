@@ -6,6 +6,7 @@ from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
+from doctor.rules.common import places_searched
 from fixes import wants
 from fixes.knowledge import plaidml_devices
 from fixes.wants import Advice
@@ -81,8 +82,7 @@ def library_missing(case: Case) -> Said:
 def not_configured(case: Case) -> Said:
     settings = case.need(case.snapshot.plaidml).settings
     if isinstance(settings, Absent):
-        evidence = _("looked at {places}", places=listed([in_words(place) for place in settings.looked_in]))
-        yield Problem(title=_("PlaidML is not configured"), evidence=(evidence,), framework=PLAIDML)
+        yield Problem(title=_("PlaidML is not configured"), evidence=(places_searched(settings),), framework=PLAIDML)
     elif error := case.need(settings).error:
         yield Problem(
             title=_("PlaidML rejects its settings file: {reason}", reason=in_words(error)),

@@ -5,7 +5,7 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
-from doctor.rules.common import ASK_PACKAGES
+from doctor.rules.common import ASK_PACKAGES, places_searched
 from fixes.knowledge.advice import REMOVE_TPU_LOCK, join_group
 from fixes.wants import Advice, TpuRuntime
 from probes.model.facts import Absent, Seen, seen
@@ -102,10 +102,9 @@ def address_invalid(case: Case) -> Said:
 )
 def address_missing(case: Case) -> Said:
     if isinstance(case.snapshot.tpu, Absent):
-        places = [in_words(place) for place in case.snapshot.tpu.looked_in]
         yield Problem(
             title=_("A TPU is wanted; there is no chip here, and no address"),
-            evidence=(_("looked at {places}", places=listed(places, 5)),),
+            evidence=(places_searched(case.snapshot.tpu, 5),),
         )
         return
     tpu = case.need(case.snapshot.tpu)

@@ -3,9 +3,9 @@
 import os
 
 from probes.access.files import listing
-from probes.binaries.cuda_names import CUDA_LIBRARY, component
 from probes.binaries.headers import linked_names
 from probes.model.builds import Build, Copy
+from probes.model.cuda_names import CUDA_LIBRARY, component
 from probes.versions import numbers
 
 

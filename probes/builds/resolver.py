@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from probes.access.files import files_in, listing, read_text
-from probes.binaries.cuda_names import CUDA_LIBRARY, ZLIB, component, is_distribution_of
 from probes.binaries.headers import linked_names, read_headers
 from probes.binaries.loader import Found, Loader
 from probes.catalog.native import NativeFiles
 from probes.model.builds import Copy, SharedLibrary, Supplier
+from probes.model.cuda_names import CUDA_LIBRARY, ZLIB, component, is_distribution_of
 from probes.model.machine import Package
 from probes.model.nvidia import Toolkit
 from probes.versions import major

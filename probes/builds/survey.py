@@ -8,7 +8,6 @@ import msgspec
 
 from probes.access.files import distinct_files, files_in
 from probes.access.host import Host
-from probes.binaries.cuda_names import component
 from probes.binaries.fatbin import read_kernels
 from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
@@ -77,7 +76,7 @@ def inspect(
 
 def _cudnn_kernels(libraries: Sequence[SharedLibrary]) -> Fact[Kernels]:
     """Only the `ops` files count: others keep leftovers for cards that cuDNN has dropped."""
-    copies = [library.loaded for library in libraries if library.loaded and component(library.soname) == "cudnn"]
+    copies = [library.loaded for library in libraries if library.loaded and library.is_cudnn]
     if not copies:
         return UNKNOWN
     real = os.path.realpath(copies[0].path)

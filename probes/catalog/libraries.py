@@ -42,6 +42,10 @@ def default_library() -> str:
     return entries()[0].name
 
 
+def metal_plugins() -> list[str]:
+    return [entry.metal.plugin for entry in entries() if entry.metal and entry.metal.plugin]
+
+
 def owner_of(distribution: str) -> Entry | None:
     return next((entry for entry in entries() if distribution in entry.distributions), None)
 

@@ -40,7 +40,7 @@ def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -
 
 
 def _built_in(name: str) -> Entry:
-    return Entry(name=name, label=entry_of(name).label, module=name, distributions=(), workload=Workload(module=name))
+    return msgspec.structs.replace(entry_of(name), workload=Workload(module=name))
 
 
 def _built_in_jobs(snapshot: Snapshot) -> list[Job]:

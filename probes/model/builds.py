@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from probes.model.cuda_names import component
 from probes.model.facts import UNKNOWN, Fact, Model
 from probes.model.marks import Label, Verbatim
 
@@ -61,6 +62,10 @@ class SharedLibrary(Model, frozen=True, kw_only=True):
     needed_by: Verbatim[str | None] = None  # another library, where the framework does not ask for it itself
 
     @property
+    def is_cudnn(self) -> bool:
+        return component(self.soname) == "cudnn"
+
+    @property
     def is_missing(self) -> bool:
         return not self.loaded and not self.others
 
@@ -98,6 +103,6 @@ class Build(Model, frozen=True, kw_only=True):
     def cudnn_loaded(self) -> str | None:
         """The version of the copy that the loader takes."""
         for library in self.libraries:
-            if library.loaded and "cudnn" in library.soname:
+            if library.loaded and library.is_cudnn:
                 return library.loaded.version
         return None

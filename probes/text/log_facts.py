@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from probes.binaries.cuda_names import CUDA_LIBRARY
 from probes.catalog.libraries import entries
+from probes.model.cuda_names import CUDA_LIBRARY
 from probes.model.facts import Seen
 from probes.model.nvidia import Reply
 from probes.model.runs import LogFacts, Symptom

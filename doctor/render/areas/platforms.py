@@ -122,8 +122,9 @@ def _address_state(address: TpuAddress) -> str:
 
 def _tpu_vm(found: Tpu) -> Table:
     holder = seen(found.holder)
+    generation = found.generation or _("unknown generation")
     rows = [
-        (_("Chips"), f"{found.chips} x {found.generation or _('unknown generation')}"),
+        (_("Chips"), f"{found.chips} x {generation}"),
         (_("Device files"), device_files(found.device_files) or _("none")),
         ("libtpu", state(found.libtpu)),
         (_("Held by"), joined(holder.program, f"pid {holder.pid}") if holder else _("no process")),
