@@ -3,8 +3,7 @@
 `check`, `explain` and their result types are the whole public Python API.
 """
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # importing typing would put off the moment from which Ctrl-C is handled
 if TYPE_CHECKING:
     from doctor.api import Evidence, Finding, Plan, Report, Run, Stack, Step, check, explain
 

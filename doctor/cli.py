@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated, NoReturn
@@ -122,7 +121,6 @@ def _options(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end the children, as Ctrl-C does
     try:
         if sys.stdout is None:
             raise InputError(_("standard output is closed."))
@@ -144,7 +142,8 @@ def _keep_only_the_named_command() -> None:
 
 
 def _refuse(message: str) -> NoReturn:
+    from doctor.commands.stderr import say
     from doctor.render.safety import printable
 
-    print(f"accel-doctor: {printable(message)}", file=sys.stderr)
+    say([f"accel-doctor: {printable(message)}"])
     sys.exit(2)

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from fixes.wants import Command
+from probes.requirements import requirement_name, violates
 
 
 # Stack, Step and Plan are public, so their fields keep their positions.
@@ -40,6 +41,18 @@ class Install(msgspec.Struct, frozen=True, kw_only=True):
     remove: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()
     index: str | None = None
+    download_mb: int | None = None  # at most, where it is known
+
+    def replaces(self, name: str, version: str) -> bool:
+        """Whether it asks for this installed package to go, or to give way to another release."""
+        asked = [requirement for requirement in self.requirements if requirement_name(requirement) == name]
+        return name in self.remove or name in asked or any(violates(version, requirement) for requirement in asked)
+
+
+class RemoveMetadata(msgspec.Struct, frozen=True, kw_only=True):
+    """A metadata folder that installers can neither read nor uninstall."""
+
+    folder: str
 
 
 class LinkLibraries(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,7 +66,7 @@ class WriteFile(msgspec.Struct, frozen=True, kw_only=True):
     text: str
 
 
-Action = Install | LinkLibraries | WriteFile
+Action = Install | RemoveMetadata | LinkLibraries | WriteFile
 
 
 class Prescription(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,3 +75,9 @@ class Prescription(msgspec.Struct, frozen=True, kw_only=True):
     plan: Plan
     actions: tuple[Action, ...] = ()  # on the patient
     new_environment: Stack | None = None
+    new_environment_mb: int | None = None  # its download, where that is known
+    afterwards: Step | None = None  # what the user must do for the cure to last
+
+    @property
+    def installs(self) -> list[Install]:
+        return [action for action in self.actions if isinstance(action, Install)]

@@ -3,6 +3,7 @@
 from fixes.plan import Stack
 from probes.catalog.libraries import label_of, owner_of
 from probes.requirements import requirement_name
+from probes.wording import _
 
 _CONDA_LABELS = {"cudatoolkit": "CUDA", "cudnn": "cuDNN"}
 
@@ -14,6 +15,10 @@ def stack_in_words(stack: Stack) -> str:
         if not name.startswith("nvidia-") and not version.startswith(("<", ">")):
             parts.append(f"{_label(name)} {version}".strip())
     return ", ".join(parts)
+
+
+def download_in_words(megabytes: int | None) -> str:
+    return _("It downloads up to {size:.1f} GB.", size=megabytes / 1000) if megabytes else ""
 
 
 def _label(distribution: str) -> str:

@@ -14,6 +14,9 @@ class Pin(msgspec.Struct, frozen=True, kw_only=True):
 
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()  # uninstalled first
+    # The planner's own pins, for a build that must stay what it is, also say where it comes from.
+    conda: tuple[str, ...] = ()
+    index: str | None = None
 
 
 class RequirementMet(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,7 +33,9 @@ class OnlyOneOf(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Reinstalled(msgspec.Struct, frozen=True, kw_only=True):
-    """The library's installed release, with all its files."""
+    """The installed release, in the same build, with all its files."""
+
+    distribution: str | None = None  # None: the library's
 
 
 class Companion(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,6 +94,7 @@ class Advice(msgspec.Struct, frozen=True, kw_only=True):
     summary: Message
     commands: tuple[Command, ...] = ()
     job: str | None = None  # a column of driver_steps.toml, for commands that differ by distribution
+    concerns_module: bool = False  # the desktop driver's kernel module, which WSL and a Jetson do without
 
 
 class NoStack(msgspec.Struct, frozen=True, kw_only=True):

@@ -12,14 +12,17 @@ def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
         return (snapshot.expect,)
     libraries_run_on = {entry_of(build.framework).runs_on for build in snapshot.builds}
     only_opencl = libraries_run_on == {"opencl"}
-    vendors = {device.vendor for device in seen(snapshot.pci) or () if device.kind == "display"}
+    vendors = {device.vendor for device in seen(snapshot.pci) or () if device.kind != "other"}
     # A card handed to a virtual machine is not this system's to use.
     has_card = any(card.holder != "vfio-pci" for card in seen(snapshot.cards) or ())
 
     wanted: list[Goal] = []
-    if has_card and not only_opencl and snapshot.os != "macos":
+    wants_rocm = _wants_rocm(snapshot, has_card)
+    # Beside a GPU that the environment is built for, the card only draws the screen.
+    only_rocm = wants_rocm and all(build.accelerator != "cuda" for build in snapshot.builds)
+    if has_card and not (only_opencl or only_rocm) and snapshot.os != "macos":
         wanted.append("cuda")
-    if AMD in vendors and any(build.accelerator == "rocm" for build in snapshot.builds):
+    if wants_rocm:
         wanted.append("rocm")
     if _wants_metal(snapshot, only_opencl):
         wanted.append("metal")
@@ -28,6 +31,15 @@ def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
     if "opencl" in libraries_run_on and vendors & {NVIDIA, AMD, INTEL}:
         wanted.append("opencl")
     return tuple(wanted) or ("cpu",)
+
+
+def _wants_rocm(snapshot: Snapshot, has_nvidia_card: bool) -> bool:
+    kinds = {device.kind for device in seen(snapshot.pci) or () if device.vendor == AMD}
+    if all(build.accelerator != "rocm" for build in snapshot.builds):
+        return "accelerator" in kinds and not has_nvidia_card  # such a card has no other use
+    system, rocm = seen(snapshot.system), seen(snapshot.rocm)
+    is_behind_wsl = system is not None and system.wsl and not (has_nvidia_card or snapshot.partial)  # off the bus
+    return bool(kinds or (rocm and seen(rocm.targets)) or is_behind_wsl)
 
 
 def _wants_metal(snapshot: Snapshot, only_opencl: bool) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 
 @functools.lru_cache(maxsize=4096)
@@ -25,10 +25,22 @@ def requirement_name(requirement: str) -> str:
     return canonicalize_name(found.name) if found else ""
 
 
+def is_plain(requirement: str) -> bool:
+    """A name, perhaps with versions. Anything else could send an installer to any address."""
+    found = parsed(requirement)
+    return found is not None and not found.url and not found.marker
+
+
+def is_named_in(error: str, name: str) -> bool:
+    """Whether an error speaks of a distribution, or of its likely module. <host> and the like name nothing."""
+    spellings = "|".join(map(re.escape, (name, name.replace("-", "_"), name.removesuffix("-py"))))
+    return re.search(rf"(?<![a-z<])({spellings})(?![a-z>])", error) is not None
+
+
 def is_version(text: str) -> bool:
     try:
         Version(text)
-    except InvalidVersion:
+    except ValueError:  # also of a number too long for int()
         return False
     return True
 

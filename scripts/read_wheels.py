@@ -3,6 +3,7 @@
     python -m scripts.read_wheels [--all]
 
 Each new wheel is downloaded with pip, unpacked in a temporary folder and read by the doctor's own probes.
+uv resolves it, for the size of its download.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from typing import NamedTuple
 
 import msgspec
 
@@ -27,20 +29,29 @@ from probes.model.facts import Seen
 from probes.model.terms import Os
 from probes.versions import major
 
-# Best first: the oldest tags of some releases are CPU-only wheels.
-PLATFORMS = {
-    "linux": [f"manylinux{tag}_x86_64" for tag in ("_2_35", "_2_34", "_2_31", "_2_28", "_2_27", "_2_17", "2014")],
-    "windows": ["win_amd64"],
+
+class System(NamedTuple):
+    os: Os
+    architecture: str
+    tags: list[str]  # best first: the oldest tags of some releases are CPU-only wheels
+    for_uv: str
+
+
+_MANYLINUX = [f"manylinux{tag}" for tag in ("_2_35", "_2_34", "_2_31", "_2_28", "_2_27", "_2_17", "2014")]
+SYSTEMS = {
+    "linux": System("linux", "x86_64", [f"{tag}_x86_64" for tag in _MANYLINUX], "x86_64-manylinux_2_35"),
+    "linux-arm64": System("linux", "arm64", [f"{tag}_aarch64" for tag in _MANYLINUX], "aarch64-manylinux_2_35"),
+    "windows": System("windows", "x86_64", ["win_amd64"], "x86_64-pc-windows-msvc"),
 }
 PYTHONS = [f"3.{minor}" for minor in range(7, 15)]
 
 
-def pip(command: list[str], system: Os, python: str) -> subprocess.CompletedProcess[str]:
-    target = [f"--platform={tag}" for tag in PLATFORMS[system]] + [f"--python-version={python}", "--only-binary=:all:"]
+def pip(command: list[str], system: System, python: str) -> subprocess.CompletedProcess[str]:
+    target = [f"--platform={tag}" for tag in system.tags] + [f"--python-version={python}", "--only-binary=:all:"]
     return subprocess.run([sys.executable, "-m", "pip", *command, *target], capture_output=True, text=True)
 
 
-def has_wheel(distribution: str, version: str, system: Os, python: str) -> bool:
+def has_wheel(distribution: str, version: str, system: System, python: str) -> bool:
     return version in re.split(r"[ ,\n]+", pip(["index", "versions", distribution], system, python).stdout)
 
 
@@ -51,7 +62,18 @@ def entry_for(distribution: str) -> Entry:
     raise SystemExit(f"{distribution} is in no entry of the catalogue")
 
 
-def read(requirement: str, system: Os) -> Release:
+def with_download_size(release: Release, system: System) -> Release:
+    """The largest file of each package that the release resolves to."""
+    command = ["uv", "pip", "compile", "-q", "-", "--format=pylock.toml", f"--python-platform={system.for_uv}"]
+    command.append(f"--python-version={release.pythons[-1]}")
+    lock = subprocess.run(command, input=release.request.encode(), stdout=subprocess.PIPE, check=True).stdout
+    size = 0
+    for package in msgspec.toml.decode(lock)["packages"]:
+        size += max(file.get("size", 0) for file in package.get("wheels") or [package["sdist"]])
+    return msgspec.structs.replace(release, download_mb=round(size / 1e6))
+
+
+def read(requirement: str, system: System) -> Release:
     distribution, version = requirement.split("==")
     entry = entry_for(distribution)
     # A plugin is for any Python; the library that it plugs into decides which can use it.
@@ -61,13 +83,13 @@ def read(requirement: str, system: Os) -> Release:
     with tempfile.TemporaryDirectory() as folder:
         options = ["--no-deps", "--no-compile", "--no-cache-dir", "--ignore-requires-python", "--target", folder]
         if not pythons or pip(["install", *options, *together], system, pythons[-1]).returncode:
-            raise SystemExit(f"{requirement} has no wheel for {system}")
+            raise SystemExit(f"{requirement} has no wheel for {system.for_uv}")
         native = native_files(
             Installation(entry=entry, distribution=main, version=version, import_path=(folder,), prefix=folder)
         )
         kernels = read_kernels(*native.kernel_files)
         if not (native.build.cuda and isinstance(kernels, Seen)):
-            raise SystemExit(f"{requirement} for {system} is not a readable CUDA build")
+            raise SystemExit(f"{requirement} for {system.for_uv} is not a readable CUDA build")
         metadata = "".join(read_text(file) or "" for file in files_in(folder, "*.dist-info/METADATA"))
         binary = os.path.relpath(native.kernel_files[0], folder)
     needs_toolkit = entry.install.needs_toolkit.include(version)
@@ -78,7 +100,8 @@ def read(requirement: str, system: Os) -> Release:
         framework=entry.name,
         distribution=distribution,
         version=version,
-        os=system,
+        os=system.os,
+        architecture=system.architecture,
         pythons=tuple(pythons),
         cuda=native.build.cuda,
         targets=main_targets(kernels.value),
@@ -97,14 +120,16 @@ def main() -> None:
     again = parser.parse_args().all
     file = DATA / "releases.json"
     kept = [] if again or not file.exists() else msgspec.json.decode(file.read_bytes(), type=list[Release])
-    known = {(f"{row.distribution}=={row.version}", row.os): row for row in kept}
-    wanted = msgspec.toml.decode((DATA / "wanted_releases.toml").read_bytes(), type=dict[Os, list[str]])
-    keys = [(requirement, system) for system, requirements in wanted.items() for requirement in requirements]
-    for key in keys:
-        known[key] = known.get(key) or read(*key)
-        print(*key, *known[key].targets, flush=True)
-        rows = (msgspec.json.encode(known[key]) for key in keys if key in known)
-        file.write_bytes(b"[\n" + b",\n".join(rows) + b"\n]\n")
+    known = {(f"{row.distribution}=={row.version}", row.os, row.architecture): row for row in kept}
+    wanted = msgspec.toml.decode((DATA / "wanted_releases.toml").read_bytes(), type=dict[str, list[str]])
+    rows = []
+    for name, requirements in wanted.items():
+        system = SYSTEMS[name]
+        for requirement in requirements:
+            row = known.get((requirement, system.os, system.architecture)) or read(requirement, system)
+            rows.append(row if row.download_mb else with_download_size(row, system))
+            print(requirement, name, *row.targets, flush=True)
+    file.write_bytes(b"[\n" + b",\n".join(map(msgspec.json.encode, rows)) + b"\n]\n")
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ from fixes.planning.choices import Constraints, choices
 from fixes.planning.general_stacks import general_stack, metal_stack
 from probes.catalog.libraries import entries
 from probes.model.machine import System
-from probes.model.terms import Os
 from probes.nvidia import chips
 
 PLATFORMS = {
     ("linux", "x86_64"): "x86_64-manylinux_2_35",
+    ("linux", "arm64"): "aarch64-manylinux_2_35",
     ("windows", "x86_64"): "x86_64-pc-windows-msvc",
     ("macos", "arm64"): "aarch64-apple-darwin",
     ("macos", "x86_64"): "x86_64-apple-darwin",
@@ -31,12 +31,16 @@ Place = tuple[str, str]  # uv's platform, and the macOS release
 def for_pcs() -> Iterator[tuple[Place, Stack]]:
     cards = {row.card.capability: row.card for row in chips.rows() if row.card.capability}.values()
     pythons = {None, *(python for release in releases() for python in release.pythons)}
-    systems: tuple[Os, ...] = ("linux", "windows")
-    for os_name, entry in itertools.product(systems, entries()):
-        place = PLATFORMS[os_name, "x86_64"], ""
-        yield place, general_stack(entry, System(os=os_name))
+    systems = sorted({(release.os, release.architecture) for release in releases()})
+    for (os_name, architecture), entry in itertools.product(systems, entries()):
+        place = PLATFORMS[os_name, architecture], ""
+        if architecture == "x86_64":
+            yield place, general_stack(entry, System(os=os_name))
         for card, python, has_conda in itertools.product(cards, pythons, (False, True)):
-            for choice in choices(entry.name, Constraints(os=os_name, card=card, python=python, has_conda=has_conda)):
+            constraints = Constraints(
+                os=os_name, architecture=architecture, card=card, python=python, has_conda=has_conda
+            )
+            for choice in choices(entry.name, constraints):
                 yield place, choice.stack
 
 

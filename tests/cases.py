@@ -171,6 +171,10 @@ CASES = {
     "gpu.hidden": replace(with_card(visible=False), variables={"CUDA_VISIBLE_DEVICES": "GPU-0a1b"}),
     "gpu.mig-empty": with_card(mig_instances=0),
     "gpu.out-of-memory": with_card(used_mib=2000, processes=(GpuProcess(pid=7, program="their-job", used_mib=1990),)),
+    "package.missing": replace(BARE, framework="torch"),
+    "package.damaged": replace(
+        HEALTHY, packages=Seen(Packages(items={"tensorflow": Package(version="2.10.1", lost_file="tensorflow/x.py")}))
+    ),
     "tensorflow.gpu-package-removed": replace(BARE, packages=having(tensorflow_gpu="2.12.0")),
     "tensorflow.windows-no-gpu": replace(with_build(version="2.15.0", accelerator="none"), system=WINDOWS),
     "framework.cpu-only-build": with_build(accelerator="none"),
@@ -246,6 +250,14 @@ CASES = {
     "validation.cpu-fallback": with_run("cpu-fallback"),
     "note.other-python": replace(
         BARE, other_pythons=(OtherPython(executable="/usr/bin/python3", frameworks=("torch",)),)
+    ),
+    "note.other-gpu": replace(
+        HEALTHY,
+        depth="full",
+        runs=(
+            Run("tensorflow", "gpu:0", "passed"),
+            Run("tensorflow", "gpu:1", "failed", failure="raised", detail="out of memory"),
+        ),
     ),
     "note.xid": replace(HEALTHY, xids=("NVRM: Xid 13",)),
     "note.smi-cuda-version": replace(HEALTHY, toolkits=(Toolkit(version="11.2", on_path=True),)),

@@ -3,11 +3,11 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
 from typing import TextIO
 
 import typer
 
+from doctor.commands.stderr import say
 from doctor.render.screen import Screen
 from fixes.applying.files import write_atomically
 from probes.errors import InputError
@@ -62,10 +62,6 @@ def _to_stdout(text: str, is_document: bool) -> None:
     sys.stdout.buffer.flush()
 
 
-def say(lines: Sequence[str]) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)
-
-
 def tell(*paragraphs: str) -> None:
     screen = screen_of(sys.stderr)
     say([line for paragraph in paragraphs for line in screen.wrapped(paragraph)])
@@ -75,10 +71,13 @@ def agreed(question: str, yes: bool) -> bool:
     """No by default, and no where nobody can be asked."""
     if yes:
         return True
-    if not sys.stdin.isatty():
+    if not (sys.stdin and sys.stdin.isatty()):
         say([_("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.")])
         return False
-    if typer.confirm(question, default=False, err=True):
-        return True
+    try:
+        if typer.confirm(question, default=False, err=True):
+            return True
+    except typer.Abort:
+        raise KeyboardInterrupt from None
     say([_("Nothing was changed.")])
     return False

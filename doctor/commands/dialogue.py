@@ -2,8 +2,9 @@
 
 import sys
 
-from doctor.commands.console import agreed, emit, say, screen_of, tell
+from doctor.commands.console import agreed, emit, screen_of, tell
 from doctor.commands.output import on_screen
+from doctor.commands.stderr import say
 from doctor.render.screen import padded
 from doctor.results.report import Report, root_causes
 from fixes.wants import Command

@@ -27,9 +27,8 @@ def fix(
     from doctor.commands.dialogue import Terminal
     from doctor.commands.here import machine_of
     from doctor.commands.output import show
-    from doctor.workflows.treatment import Treatment
+    from doctor.workflows.treatment import FixFailed, Treatment
     from fixes.applying.new_environment import usable_folder
-    from fixes.applying.running import InstallError
     from probes.examination.request import Request
 
     folder = None if new_env is None else usable_folder(new_env)
@@ -44,20 +43,13 @@ def fix(
             last = treatment.build_environment(first, folder, may_act=may_act)
         elif may_act:
             last = treatment.cure_in_place(first)
-    except (InstallError, OSError) as error:
-        cause = str(error) if isinstance(error, InstallError) else _("The system said: {error}.", error=error)
-        terminal.tell(_failure(cause, was_building=bool(folder)))
+    except FixFailed:
         raise typer.Exit(1) from None
     if last:
         terminal.sum_up(first.report, last)
     elif terminal.has_printed_report:
         raise typer.Exit(first.report.exit_code)
     show(last or first.report, form, output)
-
-
-def _failure(cause: str, *, was_building: bool) -> str:
-    left = _("Nothing is left of the new environment.") if was_building else _("The environment is as it was.")
-    return " ".join((_("The fix failed."), cause, left))
 
 
 def undo(
@@ -74,7 +66,7 @@ def undo(
     from doctor.render.screen import paragraphs
     from fixes.applying.apply import changeable_prefix, environment_of
     from fixes.applying.journal import Record, locked
-    from fixes.applying.undo import changes, obstacle, restore
+    from fixes.applying.undo import Undo, not_restored
 
     screen = screen_of(sys.stdout)
     prefix = environment_of(host_of(context, timeout), python)
@@ -88,14 +80,20 @@ def undo(
         record = Record.latest(prefix)  # again, now that no other run can change it
         if not record:
             return
-        if refusal := obstacle(record):
-            tell(refusal + " " + _("Nothing was changed."))
+        undoing = Undo(record)
+        if refusal := undoing.obstacle():
+            way_out = _(
+                "To keep the environment as it is and give up this undo, delete {folder}.", folder=record.folder
+            )
+            tell(" ".join((refusal, _("Nothing was changed."), way_out)))
             raise typer.Exit(1)
-        lines = [line for change in changes(record) for line in screen.wrapped(change, "  - ")]
+        lines = [line for change in undoing.changes() for line in screen.wrapped(change, "  - ")]
         emit(paragraphs([_("In {folder}:", folder=prefix), *lines]))
         if dry_run:
             return
         if not agreed(_("Undo it?"), yes):
             raise typer.Exit(1)
-        restore(record)
+        if amiss := undoing.carry_out():
+            tell(not_restored(amiss))
+            raise typer.Exit(1)
     emit(_("Restored.") + "\n")

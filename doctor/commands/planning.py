@@ -52,7 +52,7 @@ def plan(
     form = form or _form_of(output or "")
     if snapshot:
         _show_plan(plan_here(snapshot, framework), form, output)
-    result = plan_elsewhere(machine.host, gpu, framework, os_name or machine.host.os_name)
+    result = plan_elsewhere(machine.host, machine.request, gpu, os_name or machine.host.os_name)
     if isinstance(result, Variants):
         _show_variants(result, form, output)
     _show_plan(result, form, output)

@@ -42,8 +42,8 @@ def _explain_file(file: str, expect: Goal | None, form: options.Form, output: st
 
 
 def _triage(places: list[str], expect: Goal | None, form: options.Form, output: str | None) -> None:
-    from doctor.commands.console import say
     from doctor.commands.output import show_tables
+    from doctor.commands.stderr import say
     from doctor.render.listings import triage_table
     from doctor.render.safety import printable
     from doctor.workflows.triage import triage

@@ -6,6 +6,7 @@ import msgspec
 
 from doctor.judging.case import Case, sourced
 from doctor.judging.outcomes import Problem
+from doctor.judging.proofs import is_proved
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Activity, Stage, activity_of
 from doctor.results.report import Evidence, Finding, Severity
@@ -59,7 +60,8 @@ def same_scope(one: str | None, other: str | None) -> bool:
 def candidates_of(rule: Rule, problems: Sequence[Problem], case: Case) -> list[Candidate]:
     """Messages become evidence for the problems that they confirm. The rest make one candidate of their own."""
     symptoms = [symptom for symptom in case.symptoms if symptom.finding == rule.id]
-    candidates = [_from_problem(rule, problem, case) for problem in problems if not _is_refuted(problem, case)]
+    standing = filter(None, (_after_runs(rule, problem, case) for problem in problems))
+    candidates = [_from_problem(rule, problem, case) for problem in standing]
     unclaimed = symptoms
     for candidate in candidates:
         own = [symptom for symptom in symptoms if same_scope(symptom.framework, candidate.framework)]
@@ -76,11 +78,22 @@ def candidates_of(rule: Rule, problems: Sequence[Problem], case: Case) -> list[C
     return candidates
 
 
+def _after_runs(rule: Rule, problem: Problem, case: Case) -> Problem | None:
+    """A passed run outranks a prediction. What only warned of the machine is still true, and stays as a note."""
+    severity = problem.severity or rule.severity
+    if severity == "note" or not _is_refuted(problem, case):
+        return problem
+    if severity == "warning" and not problem.framework:
+        return msgspec.structs.replace(problem, severity="note")
+    return None
+
+
 def _is_refuted(problem: Problem, case: Case) -> bool:
-    """A passed run outranks a prediction for the same activity."""
-    runs = [run for run in case.snapshot.runs if run.framework == problem.framework and run.status != "skipped"]
+    if not problem.framework:
+        return problem.goal is not None and not problem.is_hardware and is_proved(case.snapshot, problem.goal)
     if problem.breaks == "import":
-        return any(run.status == "passed" for run in runs)
+        return case.imports(problem.framework)
+    runs = [run for run in case.runs if run.framework == problem.framework]
     return {run.status for run in runs if activity_of(run) == problem.breaks} == {"passed"}
 
 

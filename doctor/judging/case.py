@@ -9,11 +9,12 @@ from probes.model import quotes
 from probes.model.builds import Build
 from probes.model.facts import Fact, Seen, Unknown, seen
 from probes.model.nvidia import Card
-from probes.model.runs import Symptom
+from probes.model.runs import Run, Symptom
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
 from probes.wording import _
 from probes.wording.kinds import in_words, source_in_words
+from probes.wording.lists import shortened
 
 T = TypeVar("T")
 
@@ -26,6 +27,7 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
     snapshot: Snapshot
     goals: tuple[Goal, ...]
     symptoms: tuple[Symptom, ...]  # those that count
+    runs: tuple[Run, ...]  # likewise: neither skipped, nor failed on a GPU that another can stand in for
 
     def need(self, fact: Fact[T]) -> T:
         """The fact's value. Without one the rule is skipped."""
@@ -37,6 +39,9 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
 
     def shows(self, *findings: str) -> bool:
         return any(symptom.finding in findings for symptom in self.symptoms)
+
+    def imports(self, framework: str | None) -> bool:
+        return any(run.framework == framework and run.status == "passed" for run in self.runs)
 
     @property
     def cards(self) -> list[Card]:
@@ -65,7 +70,7 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
 
 def sourced(text: str, source: str) -> Evidence:
     quoted = quotes.parse(source)
-    return Evidence(text, source_in_words(source), quoted.kind if quoted else None)
+    return Evidence(shortened(text), source_in_words(source), quoted.kind if quoted else None)
 
 
 def cite(fact: Fact[object], text: str) -> Evidence:

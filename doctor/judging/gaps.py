@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from doctor.judging.engine import Judgement
 from doctor.judging.outcomes import Crashed, Skipped
+from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
 from probes.model.facts import Seen
 from probes.model.snapshot import Snapshot
@@ -25,11 +26,17 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.interrupted:
         yield _("Interrupted: this report is partial.")
         return
+    for rule, skipped in open_questions(judgement):
+        if rule.stage in stages:
+            yield skipped.reason
+
+
+def open_questions(judgement: Judgement) -> Iterator[tuple[Rule, Skipped]]:
+    """The rules that lacked a fact which the goal needs."""
+    snapshot = judgement.case.snapshot
     for rule, outcome in judgement.outcomes:
-        if rule.stage not in stages or not isinstance(outcome, Skipped):
-            continue
-        if outcome.is_essential and not _is_proved(snapshot, outcome.framework):
-            yield outcome.reason
+        if isinstance(outcome, Skipped) and outcome.is_essential and not _is_proved(snapshot, outcome.framework):
+            yield rule, outcome
 
 
 def _crashes(judgement: Judgement, stages: Collection[Stage]) -> Iterator[str]:

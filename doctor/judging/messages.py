@@ -5,24 +5,36 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from doctor.judging.case import Case
+from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
 from probes.goals import goals
 from probes.model.facts import Seen
 from probes.model.quotes import KERNEL_LOG
-from probes.model.runs import Symptom
+from probes.model.runs import Run, Symptom
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
 
 
 def case_of(snapshot: Snapshot, rules: Rules) -> Case:
-    symptoms = list(_credible(snapshot, rules))
+    runs = counted_runs(snapshot)
+    symptoms = [symptom for symptom in _credible(snapshot, rules) if not _is_outrun(symptom, snapshot, runs, rules)]
     wanted = goals(snapshot)
     if snapshot.partial and not snapshot.expect:
         implied = _implied_goal(snapshot, symptoms, rules)
         if implied and implied not in wanted:
             wanted = (*(goal for goal in wanted if goal != "cpu"), implied)
-    return Case(snapshot=snapshot, goals=wanted, symptoms=_for_goals(snapshot, symptoms, wanted, rules))
+    return Case(snapshot=snapshot, goals=wanted, symptoms=_for_goals(snapshot, symptoms, wanted, rules), runs=runs)
+
+
+def _is_outrun(symptom: Symptom, snapshot: Snapshot, runs: Sequence[Run], rules: Rules) -> bool:
+    """A complaint counts for nothing once the work that it concerns has passed."""
+    rule = rules[symptom.finding]
+    if rule.severity == "note":
+        return False
+    if symptom.source == KERNEL_LOG:
+        return rule.stage == Stage.DRIVER and is_proved(snapshot, "cuda")
+    return {run.status for run in runs if run.framework == symptom.framework} == {"passed"}
 
 
 def _credible(snapshot: Snapshot, rules: Rules) -> Iterator[Symptom]:

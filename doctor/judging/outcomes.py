@@ -8,6 +8,7 @@ from doctor.judging.stages import Activity
 from doctor.results.report import Evidence, Severity
 from fixes.wants import Want
 from probes.model.facts import Fact, Unknown
+from probes.model.terms import Goal
 from probes.wording import _
 from probes.wording.kinds import in_words
 
@@ -25,6 +26,8 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     framework: str | None = None
     wants: tuple[Want, ...] | None = None  # None: the rule's
     breaks: Activity | None = None  # a prediction, which a passed run of that activity outranks
+    goal: Goal | None = None  # the accelerator that the prediction concerns
+    is_hardware: bool = False  # it stands even where another card has computed
     failed: Activity | None = None  # an observed failure
     explains: bool = True  # False where it is not to be taken for the cause of any failure
 

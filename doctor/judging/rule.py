@@ -45,7 +45,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     def _with_prediction(self, said: Problem | Skipped) -> Problem | Skipped:
         """A fault that matters only to an accelerator predicts that work on it fails."""
         if isinstance(said, Problem) and self.goal and not said.breaks:
-            return msgspec.structs.replace(said, breaks="gpu")
+            return msgspec.structs.replace(said, breaks="gpu", goal=self.goal)
         return said
 
 

@@ -16,6 +16,7 @@ class Stage(enum.IntEnum):
     GPU = enum.auto()
     DRIVER = enum.auto()
     ACCESS = enum.auto()
+    INSTALL = enum.auto()
     BUILD = enum.auto()
     LIBRARIES = enum.auto()
     OPENCL = enum.auto()

@@ -11,7 +11,7 @@ from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable, quoted
 from doctor.render.summary import summary
 from doctor.render.table import Table
-from doctor.render.words import headline, plan_heading, standing_of
+from doctor.render.words import headline, plan_heading, standing_of, untried_line
 from doctor.reports import stored
 from doctor.results.assessment import AssessedReport
 from fixes.stack_words import stack_in_words
@@ -40,6 +40,7 @@ def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:
         report=report,
         subtitle=[subject_line(report), wanted_line(report)],
         chain=summary(assessed),
+        untried=untried_line(report),
         plan_heading=plan_heading(report.plan),
         steps=steps,
         newest=report.plan.newest and stack_in_words(report.plan.newest),

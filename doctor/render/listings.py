@@ -5,12 +5,26 @@ import os
 from doctor.render.areas.cells import yes_or_no
 from doctor.render.screen import Screen, paragraphs
 from doctor.render.table import Table
-from doctor.render.words import SEVERITIES
-from doctor.results.listings import HARMLESS, UNREADABLE, UNRECOGNISED, Comparison, Page, Triage, Variants
+from doctor.render.words import SEVERITIES, standing_of
+from doctor.results.listings import (
+    HARMLESS,
+    NOT_THE_SCHEMA,
+    UNREADABLE,
+    UNRECOGNISED,
+    Comparison,
+    Page,
+    Triage,
+    Variants,
+)
 from probes.wording import N_, _, ngettext
 from probes.wording.lists import joined
 
-_GROUPS = {HARMLESS: N_("no fault"), UNRECOGNISED: N_("not recognised"), UNREADABLE: N_("unreadable")}
+_GROUPS = {
+    HARMLESS: N_("no fault"),
+    UNRECOGNISED: N_("not recognised"),
+    UNREADABLE: N_("unreadable"),
+    NOT_THE_SCHEMA: N_("does not follow the schema"),
+}
 
 
 def triage_table(triage: Triage) -> Table:
@@ -31,8 +45,8 @@ def triage_table(triage: Triage) -> Table:
 
 
 def comparison_tables(comparison: Comparison, a: str, b: str) -> list[Table]:
-    findings = [("A", finding.id, finding.title) for finding in comparison.only_in_a]
-    findings += [("B", finding.id, finding.title) for finding in comparison.only_in_b]
+    findings = [("A", finding.id, standing_of(finding), finding.title) for finding in comparison.only_in_a]
+    findings += [("B", finding.id, standing_of(finding), finding.title) for finding in comparison.only_in_b]
     decisive, others = [], []
     for difference in comparison.differences:
         if difference.matters_to:
@@ -42,7 +56,7 @@ def comparison_tables(comparison: Comparison, a: str, b: str) -> list[Table]:
     sameness = _("They have the same problems.") if others else _("They do not differ.")
     tables = [
         Table(title=_("Reports"), rows=[("A", a), ("B", b)], note="" if findings else sameness),
-        Table(title=_("Findings"), rows=findings, headers=(_("Only in"), _("Id"), _("Title"))),
+        Table(title=_("Findings"), rows=findings, headers=(_("Only in"), _("Id"), _("Severity"), _("Title"))),
         Table(title=_("Differences behind them"), rows=decisive, headers=(_("Fact"), "A", "B", _("Changes"))),
         Table(title=_("Other differences"), rows=others, headers=(_("Fact"), "A", "B")),
     ]

@@ -11,7 +11,7 @@ from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable, quoted
 from doctor.render.summary import summary
 from doctor.render.table import Table
-from doctor.render.words import ASK, MARKS, headline, plan_heading, standing_of
+from doctor.render.words import ASK, MARKS, headline, plan_heading, standing_of, untried_line
 from doctor.reports import stored
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import Finding
@@ -59,6 +59,7 @@ def report_markdown(assessed: AssessedReport) -> str:
         *map(_finding, report.findings),
         *_plan(report.plan, report.snapshot.os),
         *map(escaped, report.inconclusive),
+        escaped(untried_line(report)),
     ]
     if report.ask:
         parts.append(f"{ASK}\n\n{_fenced(report.ask)}")

@@ -8,6 +8,7 @@ from doctor.render.words import memory, state
 from doctor.results.assessment import AssessedReport, Mark, Part
 from doctor.results.report import Report
 from probes.catalog.libraries import entry_of, label_of, metal_plugins
+from probes.machine.pci import AMD
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import Cpu, System
@@ -122,7 +123,7 @@ def _driver(snapshot: Snapshot, is_last: bool) -> str:
 
 
 def _build(assessed: AssessedReport, build: Build) -> str:
-    parts = [build.version]
+    parts = [build.version or _("version unknown")]
     if build.accelerator == "cuda":
         parts.append(_("for {platform}", platform=joined("CUDA", series(build.cuda), by=" ")))
     elif build.accelerator == "rocm":
@@ -163,7 +164,10 @@ def _metal(snapshot: Snapshot) -> str:
 def _rocm(snapshot: Snapshot) -> str:
     rocm = seen(snapshot.rocm)
     targets = seen(rocm.targets) if rocm else None
-    return joined(*targets) if targets else _("no AMD GPU")
+    if targets:
+        return joined(*targets)
+    has_gpu = any(device.vendor == AMD for device in seen(snapshot.pci) or ())
+    return state(rocm.targets if rocm else snapshot.rocm, _("no GPU for compute") if has_gpu else _("no AMD GPU"))
 
 
 def _tpu(snapshot: Snapshot) -> str:
@@ -225,4 +229,6 @@ def _on_device(device: str, runs: list[Run]) -> str:
         return _("{device} not tried ({reason})", device=device, reason=runs[0].detail)
     if others := [run.task for run in runs[1:] if run.task != "matmul"]:
         return _("{device} passed, also {tasks}", device=device, tasks=joined(*others))
+    if runs[0].detail:
+        return _("{device} passed ({remark})", device=device, remark=runs[0].detail)
     return _("{device} passed", device=device)

@@ -7,7 +7,7 @@ from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable
 from doctor.render.screen import Screen, padded, paragraphs, width_of
 from doctor.render.summary import card_text, summary
-from doctor.render.words import ASK, MARKS, SEVERITIES
+from doctor.render.words import ASK, MARKS, SEVERITIES, untried_line
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import Finding, Report, root_causes
 from fixes.plan import Plan
@@ -87,7 +87,9 @@ def _closing(report: Report, screen: Screen) -> list[str]:
         lines += [str(ASK), "  " + screen.painted(report.ask, "command")]
     if lines or root_causes(report):
         return lines
-    return [_("No known fault shows in the text.") if report.snapshot.partial else _("No fault found.")]
+    if report.snapshot.partial:
+        return [_("No known fault shows in the text.")]
+    return screen.wrapped(joined(_("No fault found."), untried_line(report), by=" "))
 
 
 def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:

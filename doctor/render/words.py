@@ -44,6 +44,13 @@ def headline(report: Report) -> str:
     return _("Could not tell") if report.inconclusive else _("No fault found")
 
 
+def untried_line(report: Report) -> str:
+    """It qualifies an all-clear, so a report with a fault has none."""
+    if report.root_cause or not report.untried:
+        return ""
+    return _("Not tried: {work}.", work="; ".join(report.untried))
+
+
 def standing_of(finding: Finding) -> str:
     severity = str(SEVERITIES[finding.severity])
     return severity if finding.certain else _("{severity}, suspected", severity=severity)

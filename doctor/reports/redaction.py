@@ -1,5 +1,6 @@
-"""Makes a snapshot fit to share, by the marks on its fields. Text that has no mark is scrubbed."""
+"""Makes a snapshot fit to share, by the marks on its fields."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -12,23 +13,29 @@ from probes.model.snapshot import Snapshot
 
 
 def redacted(snapshot: Snapshot, host: Host) -> Snapshot:
-    shareable: Snapshot = _redacted(snapshot, Scrubber(snapshot, host), is_verbatim=False)
+    shareable: Snapshot = _redacted(snapshot, Scrubber(snapshot, host), ())
     return shareable
 
 
-def _redacted(value: Any, scrubber: Scrubber, is_verbatim: bool) -> Any:
+def _redacted(value: Any, scrubber: Scrubber, marks: tuple[object, ...]) -> Any:
     if isinstance(value, Seen):
-        return Seen(_redacted(value.value, scrubber, is_verbatim), scrubber.scrubbed(value.source))
+        return Seen(_redacted(value.value, scrubber, marks), scrubber.name(value.source))
     if isinstance(value, msgspec.Struct):
-        fields = {name: _field(value, name, marks, scrubber) for name, marks in marks_of(type(value)).items()}
+        fields = {name: _field(value, name, own, scrubber) for name, own in marks_of(type(value)).items()}
         return msgspec.structs.replace(value, **fields)
     if isinstance(value, dict):
-        return {key: _redacted(item, scrubber, is_verbatim) for key, item in value.items()}
+        return {key: _redacted(item, scrubber, marks) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple(_redacted(item, scrubber, is_verbatim) for item in value)
-    if isinstance(value, str) and not is_verbatim:
-        return scrubber.scrubbed(value)
+        return tuple(_redacted(item, scrubber, marks) for item in value)
+    if isinstance(value, str) and Mark.VERBATIM not in marks:
+        return _treatment(scrubber, marks)(value)
     return value
+
+
+def _treatment(scrubber: Scrubber, marks: tuple[object, ...]) -> Callable[[str], str]:
+    if Mark.VERSION in marks:
+        return scrubber.version
+    return scrubber.name if Mark.NAME in marks else scrubber.words
 
 
 def _field(model: msgspec.Struct, name: str, marks: tuple[object, ...], scrubber: Scrubber) -> Any:
@@ -36,5 +43,5 @@ def _field(model: msgspec.Struct, name: str, marks: tuple[object, ...], scrubber
     for mark in marks:
         if isinstance(mark, Private) and value is not None and not (mark.unless and getattr(model, mark.unless)):
             return mark.stand_in
-    shareable = _redacted(value, scrubber, Mark.VERBATIM in marks)
+    shareable = _redacted(value, scrubber, marks)
     return value if shareable == value else shareable  # a default is left out of the JSON, but a copy of it is not

@@ -1,86 +1,76 @@
-"""Takes names, addresses and secrets out of free text."""
+"""Takes names, addresses and secrets out of each kind of text that a snapshot holds."""
 
-import contextlib
-import getpass
-import ipaddress
 import re
-import socket
-from collections.abc import Iterator
 
+from doctor.reports import shapes
+from doctor.reports.private_words import other_values, private_names, replaced, secret_values
 from probes.access.host import Host
-from probes.model.facts import seen
+from probes.catalog.libraries import entries
+from probes.model.kinds import kind_of
 from probes.model.snapshot import Snapshot
+from probes.requirements import is_named_in, requirement_name, violates
+from probes.wording.kinds import WORDING
+from probes.wording.lists import shortened
 
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIAL|_KEY\b|_KEY_|AUTH", re.IGNORECASE)
-_PATTERNS = (
-    (r"(?<=://)[^/\s@]+@", "<credentials>@"),
-    (r"(?<=grpc://)[^/\s:,]+", "<host>"),
-    (
-        r"""(?i)((?:token|secret|passw(?:or)?d|[a-z]_?key|\bsig(?:nature)?)['"]?[=:] ?['"]?|bearer )[^\s&'"]+""",
-        r"\1<secret>",
-    ),
-    (r"(?<=/t/)[\w-]{8,}(?=/)", "<secret>"),  # conda's channel tokens
-    (r"(?<=, name=)[^,]+", "<process>"),  # in the kernel's Xid lines
-    (r"\b(?:hf_|gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|pypi-|ya29\.|AKIA|AIza|eyJ)[\w.-]{12,}", "<secret>"),
-    (r"\b(GPU|MIG)-[0-9a-fA-F][0-9a-fA-F-]*", r"\1-<uuid>"),
-    (r"[\w.+-]+@[\w-]+\.[\w.-]+", "<email>"),
-    (r"(?i)(/home/|/Users/|[\\/]Users[\\/]+)(?!<)[^/\\\n:;'\"]+", r"\1<user>"),
-    (r"(?i)((?:on this host \(|for host: |hostname: ))[\w.-]+", r"\1<host>"),
-    (r"(?i)\b(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\b", "<address>"),
+_LOCAL_TAG = re.compile(r"(?<=\d\+)[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*")
+_PUBLIC_TAG_PART = re.compile(
+    r"(?i)\d+|[cxt]pu|mkl|cxx11|abi|(?:cu|cuda|cudnn|rocm|nv|pt|torch|cxx11abi(?:true|false)|\d)*|(?:git|g)?[0-9a-f]{7,40}"
 )
-_ADDRESS = re.compile(
-    r"(?<![\w.])(?<!==)(?:\d{1,3}\.){3}\d{1,3}(?![\w]|\.\d)|(?<![\w:])[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}(?![\w:.])"
-)
-_BEFORE_A_VERSION = re.compile(r"(?i)(version|cudnn|cuda|library|release|compiled with|cu\d\d)\W{0,3}$|[<>~!]=$")
-_SHORT_WORD = 7
 
 
 class Scrubber:
     def __init__(self, snapshot: Snapshot, host: Host) -> None:
-        self._home = host.home.rstrip("/\\")
+        # Windows' shells do not all read ~ as the home folder.
+        self._home = host.home.rstrip("/\\") if host.os_name != "windows" else ""
+        self._names = private_names(snapshot, host)
+        self._secrets = dict.fromkeys(secret_values(host), "<secret>")
+        self._values = dict.fromkeys(other_values(snapshot, host), "<value>") | self._names | self._secrets
         self._versions = {package.version for package in snapshot.installed.values()}
-        self._words = sorted(_private_words(snapshot, host), key=lambda pair: -len(pair[0]))
+        self._modules = {name.replace("-", "_") for name in snapshot.installed}
+        self._modules.update(entry.module for entry in entries())
+        self._unmet = _unmet_requirements(snapshot)
+        self._tag_parts: dict[str, str] = {}
+        self._own_versions = {version: self.version(version) for version in sorted(self._versions) if "+" in version}
 
-    def scrubbed(self, text: str) -> str:
+    def version(self, text: str) -> str:
+        """Private parts of a local tag are numbered, so that versions which differ still do."""
+
+        def stand_in(part: re.Match[str]) -> str:
+            if _PUBLIC_TAG_PART.fullmatch(part[0]):
+                return part[0]
+            return self._tag_parts.setdefault(part[0].lower(), f"local{len(self._tag_parts) + 1}")
+
+        return _LOCAL_TAG.sub(lambda tag: re.sub(r"[A-Za-z0-9]+", stand_in, tag[0]), text)
+
+    def name(self, text: str) -> str:
+        """A path or a setting."""
+        text = replaced(text, self._secrets)
+        for version, shareable in self._own_versions.items():
+            text = text.replace(version, shareable)
         if len(self._home) > 1:
             text = re.sub(rf"(?<![\w/]){re.escape(self._home)}(?![\w-])", "~", text, flags=re.IGNORECASE)
-        for pattern, replacement in _PATTERNS:
-            text = re.sub(pattern, replacement, text)
-        for word, replacement in self._words:
-            text = re.sub(_pattern_for(word), replacement, text, flags=re.IGNORECASE)
-        return _ADDRESS.sub(self._address, text)
+        text = shapes.without_tokens_and_places(shapes.without_urls(text))
+        return shapes.without_ip_addresses(replaced(text, self._names), self._versions)
 
-    def _address(self, match: re.Match[str]) -> str:
-        try:
-            ipaddress.ip_address(match[0])
-        except ValueError:
-            return match[0]
-        is_version = match[0] in self._versions or _BEFORE_A_VERSION.search(match.string[: match.start()])
-        return match[0] if is_version or match[0] == "::" else "<address>"
-
-
-def _pattern_for(word: str) -> str:
-    """A short name is scrubbed only where it stands alone, so that "al" leaves "local" whole."""
-    if len(word) > _SHORT_WORD:
-        return re.escape(word)
-    return rf"(?<![A-Za-z<]){re.escape(word)}(?![A-Za-z>])"
+    def words(self, text: str) -> str:
+        """A program's own. They are cut last, since half a secret cannot be recognised."""
+        if kind_of(text) in WORDING:
+            kind, colon, values = text.partition(": ")
+            return kind + colon + self.words(values)
+        clean = shapes.without_urls(replaced(text, self._secrets))
+        clean = self.name(shapes.without_labelled_secrets(clean))
+        clean = shapes.without_peers(replaced(self.version(clean), self._values), self._modules)
+        clean = shortened(shapes.without_random_words(clean))
+        # A failure that names an unmet requirement confirms it, and must go on doing so.
+        lost = [name for name in self._unmet if is_named_in(text, name) and not is_named_in(clean, name)]
+        return " ".join([clean, *(f"({name})" for name in lost)])
 
 
-def _private_words(snapshot: Snapshot, host: Host) -> Iterator[tuple[str, str]]:
-    """Each with what stands in for it."""
-    users = {host.env.get(name, "") for name in ("USER", "LOGNAME", "USERNAME", "SUDO_USER")}
-    with contextlib.suppress(OSError, KeyError, ImportError):
-        users.add(getpass.getuser())
-    for user in users - {"", "root"}:
-        yield user, "<user>"
-
-    machine = socket.gethostname()
-    hosts = {machine, machine.partition(".")[0]}
-    if tpu := seen(snapshot.tpu):
-        hosts.update(address.host or "" for address in tpu.addresses)
-    for name in hosts - {"", "localhost"}:
-        yield name, "<host>"
-
-    for name, value in host.env.items():
-        if _SECRET_NAME.search(name) and len(value) >= 8:
-            yield value, "<secret>"
+def _unmet_requirements(snapshot: Snapshot) -> list[str]:
+    installed, names = snapshot.installed, set()
+    for package in installed.values():
+        for requirement in package.requires:
+            name = requirement_name(requirement)
+            if name not in installed or violates(installed[name].version, requirement):
+                names.add(name)
+    return sorted(names)

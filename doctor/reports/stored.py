@@ -6,9 +6,11 @@ import json
 import re
 import textwrap
 import zlib
+from typing import Annotated
 
 import msgspec
 
+from doctor.reports.vetting import vetted
 from doctor.results.report import SCHEMA_VERSION, Report
 from probes.errors import InputError
 from probes.model.snapshot import Snapshot
@@ -23,13 +25,17 @@ _ORIGIN, _UNPROBED = "origin", "text"
 
 
 class _Header(msgspec.Struct, kw_only=True):
-    schema_version: int
+    schema_version: Annotated[int, msgspec.Meta(ge=1)]
 
 
 class _Stored(_Header, kw_only=True):
     """Findings are not read back: the rules of today judge the snapshot again."""
 
     snapshot: Snapshot
+
+
+class NotTheSchema(InputError):
+    """Sound JSON that is no report."""
 
 
 def to_json(value: object) -> str:
@@ -50,12 +56,16 @@ def from_json(document: str, name: str, *, within_text: bool = False) -> Snapsho
     try:
         content = json.JSONDecoder().raw_decode(document)[0] if within_text else json.loads(document)
         _refuse_other_formats(msgspec.convert(content, _Header).schema_version, name)
-        snapshot = msgspec.convert(content, _Stored).snapshot
+        snapshot = vetted(msgspec.convert(content, _Stored).snapshot)
     except RecursionError:
         raise InputError(_("{file}: the JSON is nested too deeply to be a report.", file=name)) from None
     except InputError:
         raise
-    except (ValueError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
+        raise NotTheSchema(
+            _("{file}: damaged or no report: the JSON does not follow the schema ({error}).", file=name, error=error)
+        ) from None
+    except ValueError as error:
         raise InputError(_("{file}: the report is damaged or cut short ({error}).", file=name, error=error)) from None
     if content["snapshot"].get(_ORIGIN) == _UNPROBED and not snapshot.partial:
         return msgspec.structs.replace(snapshot, partial=True, untrusted=True)
@@ -63,7 +73,7 @@ def from_json(document: str, name: str, *, within_text: bool = False) -> Snapsho
 
 
 def _refuse_other_formats(version: int, name: str) -> None:
-    if not 1 <= version <= SCHEMA_VERSION:
+    if version > SCHEMA_VERSION:
         raise InputError(
             _(
                 "{file}: report format {format} is newer than this accel-doctor reads ({known}). Upgrade it.",

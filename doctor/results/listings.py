@@ -7,6 +7,7 @@ from probes.model.nvidia import Card
 
 # The groups of tickets that have no root cause. Like ids, they are the same in every language.
 HARMLESS, UNRECOGNISED, UNREADABLE = "no fault", "not recognised", "unreadable"
+NOT_THE_SCHEMA = "does not follow the schema"
 
 
 class Ticket(msgspec.Struct, frozen=True, kw_only=True):

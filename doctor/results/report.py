@@ -40,6 +40,7 @@ class Report(msgspec.Struct, frozen=True):
     inconclusive: tuple[str, ...]  # what could not be told
     ask: str | None  # the command whose output would decide it
     snapshot: Snapshot
+    untried: tuple[str, ...] = ()  # what the examination left out
 
     @property
     def exit_code(self) -> int:

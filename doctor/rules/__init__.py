@@ -7,6 +7,7 @@ from doctor.judging.rule import DECLARED, Rules
 # A module may add to the findings of those before it.
 for _area in (
     "host",
+    "installs",
     "gpu",
     "kernel_module",
     "driver",

@@ -6,6 +6,8 @@ from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
+from doctor.rules.common import refusals, with_way_round
+from doctor.rules.jobs import asking_for_a_gpu, batch_job, is_withheld
 from fixes.knowledge.advice import SWITCH_MIG_OFF
 from fixes.wants import Advice
 from probes.catalog.libraries import entry_of
@@ -18,6 +20,10 @@ from probes.wording.lists import listed
 # A CUDA context with cuBLAS and cuDNN takes a few hundred MiB before any work is done.
 ENOUGH_MIB = 400
 
+_LEAVE_TO_SCHEDULER = Advice(
+    summary=N_("Remove the line that sets CUDA_VISIBLE_DEVICES from the job script: the scheduler sets it for the job.")
+)
+
 
 @rule(
     "gpu.hidden",
@@ -25,7 +31,8 @@ ENOUGH_MIB = 400
     title=N_("CUDA_VISIBLE_DEVICES hides the card"),
     page=N_(
         "Empty or -1 hides all. Reading stops at the first invalid item, and a repeated item hides everything. "
-        "nvidia-smi ignores the variable, so it still shows the card."
+        "nvidia-smi ignores the variable, so it still shows the card. In a cluster's job the scheduler sets it, and "
+        "shows only the GPUs that the job asked for."
     ),
     goal="cuda",
     explains=("gpu.missing", "validation.*"),
@@ -40,12 +47,19 @@ ENOUGH_MIB = 400
 )
 def hidden(case: Case) -> Said:
     setting, cards = case.snapshot.variables.get("CUDA_VISIBLE_DEVICES"), seen(case.snapshot.cards) or ()
-    if setting is None or not _hides_all(case, setting, cards):
-        return
+    is_hidden = setting is not None and _hides_all(case, setting, cards)
+    if asking_for_a_gpu(case) and cards and (is_hidden or is_withheld(case)):
+        evidence = (f'CUDA_VISIBLE_DEVICES="{setting}"',) if is_hidden else refusals(case)
+        title = _("This job asked for no GPU, so the scheduler gives it none")
+        yield Problem(title=title, evidence=evidence, wants=asking_for_a_gpu(case))
+    elif is_hidden:
+        yield Problem(title=_hiding(setting, cards), wants=(_LEAVE_TO_SCHEDULER,) if batch_job(case) else None)
+
+
+def _hiding(setting: str | None, cards: Sequence[Card]) -> str:
     if len(cards) == 1:
-        yield Problem(title=_('CUDA_VISIBLE_DEVICES="{setting}" hides the {card}', setting=setting, card=cards[0].name))
-    else:
-        yield Problem(title=_('CUDA_VISIBLE_DEVICES="{setting}" hides every card', setting=setting))
+        return _('CUDA_VISIBLE_DEVICES="{setting}" hides the {card}', setting=setting, card=cards[0].name)
+    return _('CUDA_VISIBLE_DEVICES="{setting}" hides every card', setting=setting)
 
 
 def _hides_all(case: Case, setting: str, cards: Sequence[Card]) -> bool:
@@ -118,11 +132,11 @@ def out_of_memory(case: Case) -> Said:
         return
     full = list(filter(_is_full, case.cards))
     for card in full:
-        yield Problem(
-            title=_("The memory of the {card} is full", card=card.name),
-            evidence=(_usage(card),),
-            severity="warning" if len(full) == len(case.cards) else "note",
-        )
+        title = _("The memory of the {card} is full", card=card.name)
+        if len(full) == len(case.cards):
+            yield Problem(title=title, evidence=(_usage(card),), severity="warning")
+        else:
+            yield Problem(title=with_way_round(title), evidence=(_usage(card),), severity="note")
 
 
 def _is_full(card: Card) -> bool:

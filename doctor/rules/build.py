@@ -14,10 +14,12 @@ from doctor.rules.common import (
     named,
     one_per_capability,
     severity_among,
+    with_way_round,
 )
 from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.advice import INSTALL_ROCM_BUILD
 from fixes.knowledge.releases import neighbours
-from fixes.wants import Advice, WorkingBuild
+from fixes.wants import WorkingBuild
 from probes.catalog.libraries import entry_of, label_of
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
@@ -25,10 +27,6 @@ from probes.model.nvidia import Card
 from probes.nvidia import chips
 from probes.versions import major, numbers, older, series
 from probes.wording import N_, _
-
-_ROCM_BUILD = Advice(
-    summary=N_("Install the framework's ROCm build, as AMD's ROCm documentation lists it for your ROCm release.")
-)
 
 
 @rule(
@@ -93,7 +91,7 @@ def not_for_rocm(case: Case) -> Said:
     for build in case.snapshot.builds:
         if build.accelerator:
             title = _("{build} is not built for ROCm", build=named(build))
-            yield Problem(title=title, framework=build.framework, wants=(_ROCM_BUILD,))
+            yield Problem(title=title, framework=build.framework, wants=(INSTALL_ROCM_BUILD,))
 
 
 class _Fit(NamedTuple):
@@ -140,13 +138,12 @@ def _unfit(case: Case, build: Build, card: Card, fit: _Fit, severity: Severity |
             card=card.name,
         )
         return Problem(title=title, evidence=evidence, severity=severity or "warning", framework=build.framework)
-    if severity:
-        remark = _("CUDA_VISIBLE_DEVICES can leave this card out")
-    else:
-        remark = _("a newer driver or toolkit will not help")
-        if isinstance(build.kernels, Seen):  # even in a log, the build's own list of targets is no guess
-            severity = "error"
     title = _("{build} has no code for the {card}", build=named(build), card=card.name)
+    if severity:
+        return Problem(title=with_way_round(title), evidence=evidence, severity=severity, framework=build.framework)
+    if isinstance(build.kernels, Seen):  # even in a log, the build's own list of targets is no guess
+        severity = "error"
+    remark = _("a newer driver or toolkit will not help")
     return Problem(title=title, evidence=(*evidence, remark), severity=severity, framework=build.framework)
 
 
@@ -154,7 +151,7 @@ def _fit(case: Case, build: Build, capability: str) -> _Fit:
     """From the binary; where none was read, from what the build's CUDA or its release can hold."""
     if code := seen(build.kernels):
         evidence = _("the build holds code for {targets}", targets=kernels.describe_main(code))
-        return _Fit(kernels.fit(code, capability), evidence)
+        return _Fit(kernels.fit_under_cuda(code, capability, build.cuda), evidence)
     if not case.snapshot.partial or build.accelerator not in ("cuda", None) or isinstance(build.kernels, Absent):
         return _FITS
     if misfit := _misfit_by_cuda(build, capability):

@@ -3,15 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem
 from doctor.results.report import Evidence, Severity
-from probes.catalog.libraries import label_of
+from fixes.knowledge.advice import switch_on
+from fixes.wants import SupportedPython, Want, WorkingBuild
+from probes.catalog.libraries import NUMPY, entry_of, label_of
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen
-from probes.model.nvidia import Card
+from probes.model.machine import needed_by
+from probes.model.nvidia import Card, Switch
+from probes.model.snapshot import Snapshot
+from probes.model.terms import Goal
 from probes.versions import numbers
 from probes.wording import _
 from probes.wording.kinds import in_words
-from probes.wording.lists import joined, listed
+from probes.wording.lists import joined, listed, shortened
 
 DRIVER_EFFECTS = ("gpu.missing", "driver.not-loaded", "validation.*")
 MOOT_FOR_A_WRONG_BUILD = ("cuda.*", "cudnn.*", "validation.*")
@@ -49,6 +55,38 @@ def severity_among(faulty: Sequence[Card], cards: Sequence[Card]) -> Severity | 
     return "warning" if fastest in faulty else "note"
 
 
+def with_way_round(title: str, variable: str = "CUDA_VISIBLE_DEVICES") -> str:
+    """For a fault of one GPU among several."""
+    return _("{fault}; {variable} can select another", fault=title, variable=variable)
+
+
+def first_install(goals: Sequence[Goal], framework: str) -> Want:
+    """For a library that is not installed."""
+    if "cuda" in goals and entry_of(framework).runs_on == "cuda":
+        return WorkingBuild()
+    return SupportedPython()
+
+
+def frameworks_by_package(snapshot: Snapshot) -> dict[str, str]:
+    """For each installed package, the first library under examination that needs it."""
+    installed = snapshot.installed
+    frameworks = {} if snapshot.builds else {NUMPY: NUMPY}
+    for build in snapshot.builds:
+        frameworks = (
+            dict.fromkeys(needed_by(entry_of(build.framework).distributions, installed), build.framework) | frameworks
+        )
+    return frameworks
+
+
+def switched_off(case: Case, switch: Switch) -> Problem:
+    if switch.tool:
+        title = _("{tool} has switched the NVIDIA card off", tool=switch.tool)
+    else:
+        title = _("A modprobe setting keeps the NVIDIA driver from loading")
+    evidence = (switch.file,) if switch.file else ()
+    return Problem(title=title, evidence=(*evidence, *refusals(case)), wants=(switch_on(switch),))
+
+
 def refusals(case: Case) -> tuple[Evidence, ...]:
     """How NVML and cuInit failed."""
     return tuple(map(Evidence, _refusals(case)))
@@ -58,7 +96,7 @@ def _refusals(case: Case) -> Iterator[str]:
     for fact in (case.snapshot.nvml, case.snapshot.cuinit):
         if not isinstance(fact, Seen) or fact.value.outcome == "ok":
             continue
-        code, detail = fact.value.code, in_words(fact.value.detail)
+        code, detail = fact.value.code, shortened(in_words(fact.value.detail))
         if code:
             yield joined(_("{call} gave error {code}", call=fact.source, code=code), detail, by=": ")
         else:

@@ -4,7 +4,7 @@ import os
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, rule
+from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Activity, Stage
 from doctor.rules.common import named
 from doctor.rules.loading import (
@@ -84,6 +84,20 @@ def library_unreachable(case: Case) -> Said:
                 evidence=(_("{files} in {folders}", files=listed(names, 3), folders=listed(folders, 2)),),
                 framework=build.framework,
                 breaks=activity,
+            )
+
+
+@check_for("cuda.library-unreachable", goal="cuda")
+def driver_unreachable(case: Case) -> Said:
+    driver = case.need(case.snapshot.driver)
+    for build in case.cuda_builds:
+        if driver.off_path and driver.path and build.misses_driver:
+            folder = os.path.dirname(driver.path)
+            yield Problem(
+                title=_("{build} does not look for the driver in {folder}", build=named(build), folder=folder),
+                severity="warning",
+                framework=build.framework,
+                wants=(Advice(summary=N_("Put {folder} on LD_LIBRARY_PATH.", folder=folder)),),
             )
 
 

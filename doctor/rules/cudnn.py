@@ -1,7 +1,7 @@
 """cuDNN and the run-time compiler: a matmul passes without them, and a model does not."""
 
 from doctor.judging.case import Case
-from doctor.judging.outcomes import Problem
+from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import IMPORT, Said, rule
 from doctor.judging.stages import Stage
 from doctor.rules.common import identity, named, one_per_capability, severity_among
@@ -93,11 +93,16 @@ def cudnn_mismatch(case: Case) -> Said:
 def cudnn_dropped(case: Case) -> Said:
     cards = [card for card in case.cards if card.capability]
     for build in case.cuda_builds:
+        if any(library.is_cudnn and library.loaded for library in build.libraries):
+            yield from unanswered(build.cudnn_kernels, _("The cards that cuDNN has code for"), build.framework)
         code = seen(build.cudnn_kernels)
         if not code:
             continue
         cudnn = joined("cuDNN", build.cudnn_loaded, by=" ")
-        unfit = [card for card in cards if kernels.fit(code, card.capability or "", kernels.CUDNN_SHARE) == "none"]
+        fits = {
+            card: kernels.fit_under_cuda(code, card.capability or "", build.cuda, kernels.CUDNN_SHARE) for card in cards
+        }
+        unfit = [card for card in cards if fits[card] == "none"]
         for card in one_per_capability(unfit):
             holds = _("it holds code for {targets}", targets=kernels.describe_main(code, kernels.CUDNN_SHARE))
             yield Problem(

@@ -5,6 +5,7 @@ from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
 from doctor.rules.common import ASK_KERNEL_LOG, DRIVER_EFFECTS, identity, named, refusals
+from doctor.rules.jobs import is_withheld
 from fixes import wants
 from fixes.knowledge import advice
 from fixes.wants import Advice
@@ -104,7 +105,8 @@ def missing(case: Case) -> Said:
     ask="cat /proc/driver/nvidia/version",
 )
 def version_mismatch(case: Case) -> Said:
-    if case.cuda_starts:  # data-centre cards may run newer libraries on purpose
+    # Data-centre cards may run newer libraries on purpose. A Jetson's module of this name only draws the screen.
+    if case.cuda_starts or case.snapshot.is_jetson:
         return
     module, driver = seen(case.snapshot.module), seen(case.snapshot.driver)
     running = module.version if module else None
@@ -141,7 +143,7 @@ def version_mismatch(case: Case) -> Said:
     ask="ls -l /dev/nvidia* /dev/kfd; id",
 )
 def permissions(case: Case) -> Said:
-    if case.cuda_starts:
+    if case.cuda_starts or is_withheld(case):
         return
     title = _("This user may not open the GPU's device files")
     if refused := [file for file in seen(case.snapshot.device_files) or () if not file.usable]:
@@ -171,8 +173,8 @@ def fabric_manager(case: Case) -> Said:
     Stage.DRIVER,
     title=N_("The driver hangs or crashes when it is asked"),
     page=N_(
-        "After one hang the doctor asks it nothing more, and imports no framework that would. On a large server "
-        "that is slow to start its cards, raise --timeout."
+        "After one hang the doctor asks it nothing more, and imports no framework that would. It waits 30 seconds, "
+        "and 6 more for each further card, unless --timeout says otherwise."
     ),
     explains=DRIVER_EFFECTS,
     wants=(_READ_KERNEL_LOG,),

@@ -7,7 +7,8 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Evidence
-from doctor.rules.common import ASK_KERNEL_LOG, refusals
+from doctor.rules.common import ASK_KERNEL_LOG, refusals, switched_off
+from doctor.rules.jobs import NO_DEVICE, is_withheld
 from fixes.knowledge import advice
 from fixes.wants import Advice
 from probes.model.facts import Absent, Seen, seen
@@ -16,10 +17,12 @@ from probes.model.snapshot import Snapshot
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
-OUT_OF_MEMORY, NO_DEVICE = 2, 100  # CUDA's
+OUT_OF_MEMORY = 2  # CUDA's
 
 _REBOOT = Advice(summary=N_("Reboot."))
-_BUILD_MODULE = Advice(summary=N_("Build the module for the running kernel, and reboot."), job="build_module")
+_BUILD_MODULE = Advice(
+    summary=N_("Build the module for the running kernel, and reboot."), job="build_module", concerns_module=True
+)
 _SEE_DEVICE_MANAGER = Advice(summary=N_("Reboot, and look at the card's status in Device Manager."))
 
 
@@ -38,7 +41,17 @@ _SEE_DEVICE_MANAGER = Advice(summary=N_("Reboot, and look at the card's status i
 )
 def not_loaded(case: Case) -> Said:
     driver, cards = case.need(case.snapshot.driver), case.need(case.snapshot.cards)
-    if not case.cuinit_code or driver.stub:
+    if not case.cuinit_code or driver.stub or is_withheld(case):
+        return
+    if case.snapshot.is_jetson:
+        if any(card.visible for card in cards):
+            title = _("CUDA does not start on this Jetson")
+            yield Problem(
+                title=title, evidence=refusals(case), wants=(advice.JOIN_VIDEO_ON_JETSON, advice.INSTALL_JETPACK)
+            )
+        return
+    if switch := seen(case.snapshot.switch):
+        yield switched_off(case, switch)
         return
     if not any(card.answers for card in cards):
         yield _no_card_taken(case, driver, cards)

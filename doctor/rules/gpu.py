@@ -4,12 +4,22 @@ from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
-from doctor.rules.common import ASK_CARDS, DRIVER_EFFECTS, identity, places_searched, refusals
+from doctor.rules.common import (
+    ASK_CARDS,
+    DRIVER_EFFECTS,
+    identity,
+    places_searched,
+    refusals,
+    switched_off,
+    with_way_round,
+)
+from doctor.rules.jobs import asking_for_a_gpu
 from fixes.knowledge.advice import RESTART_WSL, WITHOUT_CUDA
 from fixes.knowledge.kernels import FLOOR, below_floor
 from fixes.wants import Advice
 from probes.catalog.libraries import entry_of
 from probes.model.facts import Absent, Seen, seen
+from probes.model.machine import System
 from probes.model.nvidia import Card
 from probes.wording import N_, _
 from probes.wording.lists import listed
@@ -31,6 +41,10 @@ _PASS_TO_CONTAINER = Advice(
         "If the GPU is not wanted here, pass --expect cpu."
     )
 )
+_PASS_FROM_WINDOWS = Advice(
+    summary=N_("Start the container with --gpus all. If the GPU is not wanted here, pass --expect cpu.")
+)
+_PASS_FROM_JETPACK = Advice(summary=N_("Start the container with --runtime nvidia, which JetPack provides."))
 _POWER_CYCLE = Advice(
     summary=N_("Switch the machine off and on. If it returns, check the card's seating, power cables and cooling.")
 )
@@ -59,7 +73,7 @@ def below_minimum(case: Case) -> Said:
     for card in old:
         is_harmless = len(old) < len(cards) or _is_still_served(case, card)
         yield Problem(
-            title=_too_old(card),
+            title=with_way_round(_too_old(card)) if len(old) < len(cards) else _too_old(card),
             evidence=(cite(case.snapshot.cards, identity(card)),),
             severity="note" if is_harmless else None,
         )
@@ -101,8 +115,9 @@ def not_passed_through(case: Case) -> Said:
     if case.cuda_starts or not (lacks_files or lacks_library):
         return
     if system.wsl:
-        lack = _("/dev/dxg does not exist") if lacks_files else _("libcuda.so.1 is not in /usr/lib/wsl/lib")
-        yield Problem(title=_("WSL gets no GPU from Windows"), evidence=(lack,), wants=(RESTART_WSL,))
+        yield _wsl_without_gpu(system, lacks_files)
+    elif system.container and system.jetson:
+        yield Problem(title=_("The host's GPU is not passed into this container"), wants=(_PASS_FROM_JETPACK,))
     elif system.container and any(card.holder == "nvidia" for card in case.cards):
         lacking = ["/dev/nvidia*"] if lacks_files else []
         if lacks_library:
@@ -111,6 +126,15 @@ def not_passed_through(case: Case) -> Said:
             title=_("The host's GPU is not passed into this container"),
             evidence=(_("the host's driver holds the card, but the container lacks {files}", files=listed(lacking)),),
         )
+
+
+def _wsl_without_gpu(system: System, lacks_files: bool) -> Problem:
+    """A container on WSL's kernel is Docker Desktop's, or one like it."""
+    lack = _("/dev/dxg does not exist") if lacks_files else _("libcuda.so.1 is not in /usr/lib/wsl/lib")
+    if system.container:
+        title = _("The host's GPU is not passed into this container")
+        return Problem(title=title, evidence=(lack,), wants=(_PASS_FROM_WINDOWS,))
+    return Problem(title=_("WSL gets no GPU from Windows"), evidence=(lack,), wants=(RESTART_WSL,))
 
 
 @rule(
@@ -132,6 +156,7 @@ def lost(case: Case) -> Said:
         yield Problem(
             title=_("The {card} has stopped answering", card=card.name),
             evidence=(_("the driver has no handle for {card}", card=card.address or card.name),),
+            is_hardware=True,
         )
     if not gone and case.nvml_code == GPU_IS_LOST:
         yield Problem(title=_("The card has stopped answering"), evidence=refusals(case))
@@ -155,9 +180,11 @@ def missing(case: Case) -> Said:
     yield from unanswered(cards, _("The cards"))
     if case.snapshot.os == "macos" and not isinstance(cards, Seen):
         yield Problem(title=_("macOS has no CUDA"), wants=(_USE_METAL,))
+    elif isinstance(cards, Absent) and (switch := seen(case.snapshot.switch)):
+        yield switched_off(case, switch)
     elif isinstance(cards, Absent):
         yield Problem(
             title=_("CUDA is wanted, and there is no NVIDIA card"),
             evidence=(places_searched(cards),),
-            wants=(_CHOOSE_RUNTIME,) if system and system.hosted else None,
+            wants=(_CHOOSE_RUNTIME,) if system and system.hosted else asking_for_a_gpu(case),
         )

@@ -22,6 +22,9 @@ _NATIVE_PYTHON = Advice(
 )
 
 
+_REMAKE = Advice(summary=N_("Make the environment anew, and install its packages again."))
+
+
 def _lacks(snapshot: Snapshot, flag: str) -> bool:
     cpu = seen(snapshot.cpu)
     return cpu is not None and cpu.architecture == "x86_64" and cpu.flags is not None and flag not in cpu.flags
@@ -152,16 +155,13 @@ def _rosetta_severity(case: Case) -> Severity | None:
 )
 def unsupported_python(case: Case) -> Said:
     python = case.need(case.snapshot.python)
-    for build in case.snapshot.builds:
-        package = case.snapshot.installed.get(build.distribution)
-        if package and package.built_for:
-            title = _(
-                "{build} was built for {tag}, and this is Python {python}",
-                build=named(build),
-                tag=package.built_for,
-                python=series(python.version),
-            )
-            yield Problem(title=title, framework=build.framework, breaks="import")
+    if python.made_for and not case.need(case.snapshot.packages).items:
+        title = _(
+            "This environment was made with Python {made_for} and now runs {python}, so none of its packages is found",
+            made_for=python.made_for,
+            python=series(python.version),
+        )
+        yield Problem(title=title, wants=(_REMAKE,))
     if python.bits == 32 and not case.snapshot.builds and case.goals != ("cpu",):
         yield Problem(title=_("This Python is 32-bit, and no framework has a wheel for it"), severity="warning")
 
@@ -179,8 +179,7 @@ def unsupported_python(case: Case) -> Said:
 )
 def runtime_missing(case: Case) -> Said:
     missing = case.need(case.snapshot.windows).missing
-    imports = any(run.status == "passed" for run in case.snapshot.runs if case.snapshot.build(run.framework))
-    if missing and not imports:
+    if missing and not any(case.imports(build.framework) for build in case.snapshot.builds):
         yield Problem(
             title=_("The Visual C++ runtime is missing"),
             evidence=(_("not found: {files}", files=listed(missing)),),

@@ -5,7 +5,7 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
 from doctor.rules.common import ASK_CARDS, ASK_KERNEL_LOG, DRIVER_EFFECTS, identity, severity_among
-from fixes.knowledge.advice import BLOCK_NOUVEAU
+from fixes.knowledge.advice import BLOCK_NOUVEAU, switch_on
 from fixes.wants import Advice, Driver, Want
 from probes.model.facts import Absent, seen
 from probes.model.snapshot import Snapshot
@@ -13,7 +13,9 @@ from probes.versions import major, numbers, older
 from probes.wording import N_, _
 
 _ENROL_KEY = Advice(
-    summary=N_("Enrol the key that signs the module, reboot, and confirm it on the blue screen."), job="enrol_key"
+    summary=N_("Enrol the key that signs the module, reboot, and confirm it on the blue screen."),
+    job="enrol_key",
+    concerns_module=True,
 )
 
 
@@ -56,7 +58,7 @@ def dropped_gpu(case: Case) -> Said:
 def wrong_module(case: Case) -> Said:
     module = seen(case.snapshot.module) or case.need(case.snapshot.module_files)
     cards = case.need(case.snapshot.cards)
-    if module.open is None:
+    if module.open is None or case.snapshot.is_jetson:
         return
     if module.open:
         unfit = [card for card in cards if older(card.capability, "7.5")]
@@ -112,6 +114,8 @@ def nouveau(case: Case) -> Said:
 
 
 def _instead_of_nouveau(snapshot: Snapshot) -> tuple[Want, ...]:
+    if snapshot.driver_version and (switch := seen(snapshot.switch)):
+        return (switch_on(switch),)
     if snapshot.driver_version:
         return (BLOCK_NOUVEAU,)
     if snapshot.partial:  # a driver may be installed all the same

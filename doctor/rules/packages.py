@@ -1,6 +1,6 @@
 """Packages that are known not to work with a library, whatever the metadata says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from doctor.judging.case import Case
@@ -13,6 +13,7 @@ from fixes.knowledge.faults import Fault, faults_of
 from fixes.wants import Advice, Pin
 from probes.catalog.libraries import entry_of, label_of
 from probes.model.builds import Build
+from probes.model.machine import Package
 from probes.model.snapshot import Snapshot
 from probes.requirements import within
 from probes.wording import N_, _, translated
@@ -64,8 +65,13 @@ def _is_averted(case: Case, clash: Clash) -> bool:
     if clash.fault.package == "protobuf":
         own = installed.get(clash.build.distribution)
         in_python = case.snapshot.variables.get("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION") == "python"
-        return in_python or (own is not None and own.installer == "conda")
+        return in_python or (own is not None and own.installer == "conda") or _takes_old_code(installed, clash)
     return clash.fault.package == "keras" and wants_legacy_keras(case) and LEGACY_KERAS in installed
+
+
+def _takes_old_code(installed: Mapping[str, Package], clash: Clash) -> bool:
+    is_too_new = clash.fault.broken.startswith(">")
+    return is_too_new and installed["protobuf"].lacks_upb
 
 
 def _known_faults(case: Case, finding: str) -> Said:

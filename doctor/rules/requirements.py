@@ -7,12 +7,13 @@ from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
+from doctor.rules.common import frameworks_by_package
 from doctor.rules.packages import clashes
 from fixes.knowledge.advice import MATCH_REQUIREMENTS
 from fixes.wants import Advice, OnlyOneOf, RequirementMet
-from probes.catalog.libraries import entry_of, owner_of
+from probes.catalog.libraries import owner_of
 from probes.model.machine import Overlap, Package, Packages
-from probes.requirements import in_short, requirement_name, violates
+from probes.requirements import in_short, is_named_in, requirement_name, violates
 from probes.versions import numbers
 from probes.wording import N_, _
 
@@ -20,7 +21,7 @@ _KEEP_APART = Advice(summary=N_("Keep frameworks built for different CUDA releas
 
 
 def _works(case: Case, framework: str | None) -> bool:
-    statuses = {run.status for run in case.snapshot.runs if run.framework == framework}
+    statuses = {run.status for run in case.runs if run.framework == framework}
     return case.snapshot.depth == "deep" and statuses == {"passed"}
 
 
@@ -77,23 +78,12 @@ def _overlap_title(packages: list[str]) -> str:
 def unmet_requirements(case: Case) -> Said:
     packages = case.need(case.snapshot.packages)
     better_explained = {clash.fault.package for clash in clashes(case.snapshot)}
-    needs = {build.framework: _all_that_it_needs(packages.items, build.framework) for build in case.snapshot.builds}
+    frameworks = frameworks_by_package(case.snapshot)
     for owner, package in packages.items.items():
-        framework = next((framework for framework, names in needs.items() if owner in names), None)
+        framework = frameworks.get(owner)
         for requirement in package.requires:
             if requirement_name(requirement) not in better_explained and _is_unmet(packages, package, requirement):
                 yield _unmet(case, owner, requirement, framework)
-
-
-def _all_that_it_needs(installed: Mapping[str, Package], framework: str) -> set[str]:
-    waiting = list(entry_of(framework).distributions)
-    names: set[str] = set()
-    while waiting:
-        name = waiting.pop()
-        if name in installed and name not in names:
-            names.add(name)
-            waiting += map(requirement_name, installed[name].requires)
-    return names
 
 
 def _is_unmet(packages: Packages, asker: Package, requirement: str) -> bool:
@@ -115,9 +105,7 @@ def _unmet(case: Case, owner: str, requirement: str, framework: str | None) -> P
 
 
 def _is_named_by_a_failure(case: Case, name: str, framework: str | None) -> bool:
-    spellings = (name, name.replace("-", "_"), name.removesuffix("-py"))
-    errors = [run.detail or "" for run in case.snapshot.runs if run.framework == framework and run.status == "failed"]
-    return any(spelling in error for error in errors for spelling in spellings)
+    return any(is_named_in(run.detail or "", name) for run in case.runs if run.framework == framework and run.failure)
 
 
 def _unmet_title(installed: Mapping[str, Package], owner: str, requirement: str) -> str:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
-from doctor.rules.common import named
+from doctor.rules.common import named, with_way_round
 from fixes.knowledge.advice import LOAD_AMDGPU, join_group
-from fixes.wants import Advice
+from fixes.wants import Advice, Want
+from probes.gpus import selecting_variable
 from probes.machine.pci import AMD
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
@@ -25,13 +27,21 @@ _GENERIC = {
     "gfx11-generic": r"gfx11[05][0-3]",
     "gfx12-generic": r"gfx120[01]",
 }
+
+
+class _Override(NamedTuple):
+    gpus: str  # a pattern
+    target: str
+    setting: str
+
+
+# Those that are known to work. Source for gfx1151: pytorch/pytorch#164346.
+_OVERRIDES = (_Override(r"gfx103[1-6]", "gfx1030", "10.3.0"), _Override(r"gfx1151", "gfx1100", "11.0.0"))
+
 _OTHER_BUILD = Advice(
-    summary=N_(
-        "Install a ROCm build that lists this target, or build one. An override helps only within RDNA 2 (gfx103x)."
-    )
+    summary=N_("Install a ROCm build that lists this target, or build one. No override is known to help this GPU.")
 )
 _UNSET_OVERRIDE = Advice(summary=N_("Unset HSA_OVERRIDE_GFX_VERSION."))
-_SET_OVERRIDE = Advice(summary=N_("Set HSA_OVERRIDE_GFX_VERSION=10.3.0: this GPU runs gfx1030's code."))
 _PASS_TO_CONTAINER = Advice(summary=N_("Start the container with --device /dev/kfd --device /dev/dri."))
 
 
@@ -40,8 +50,8 @@ _PASS_TO_CONTAINER = Advice(summary=N_("Start the container with --device /dev/k
     Stage.ROCM,
     title=N_("The ROCm build has no code for this GPU's gfx target"),
     page=N_(
-        "gfx1031 to gfx1036 run gfx1030's code, so HSA_OVERRIDE_GFX_VERSION=10.3.0 cures those. Across other "
-        "targets an override gives crashes or wrong numbers."
+        "gfx1031 to gfx1036 run gfx1030's code, so HSA_OVERRIDE_GFX_VERSION=10.3.0 cures those, as 11.0.0 does "
+        "gfx1151. From one generation to another, an override gives crashes or wrong numbers."
     ),
     goal="rocm",
     wants=(_OTHER_BUILD,),
@@ -53,10 +63,29 @@ def unsupported_gpu(case: Case) -> Said:
     yield from unanswered(rocm.targets, _("The AMD GPU"))
     actual = case.need(rocm.targets)
     for build in case.snapshot.builds:
-        if rocm.override and all(gpu[:-1] != rocm.override[:-1] for gpu in actual):
+        if build.accelerator != "rocm":
+            continue
+        if rocm.override and not any(_can_pass_for(gpu, rocm.override) for gpu in actual):
             yield _wrong_override(build, actual, rocm.override)
         else:
             yield from _no_code(build, actual, rocm.override)
+
+
+def _can_pass_for(gpu: str, target: str) -> bool:
+    """Within a family the instruction set is nearly the same. All of gfx11 is one."""
+    return gpu[:-1] == target[:-1] or gpu[:-2] == target[:-2] == "gfx11"
+
+
+def _override_for(targets: Sequence[str], actual: Sequence[str]) -> tuple[Want, ...] | None:
+    for known in _OVERRIDES:
+        if known.target in targets and all(re.fullmatch(known.gpus, gpu) for gpu in actual):
+            summary = N_(
+                "Set HSA_OVERRIDE_GFX_VERSION={setting}: this GPU runs {target}'s code.",
+                setting=known.setting,
+                target=known.target,
+            )
+            return (Advice(summary=summary),)
+    return None
 
 
 def _wrong_override(build: Build, actual: Sequence[str], override: str) -> Problem:
@@ -78,13 +107,14 @@ def _no_code(build: Build, actual: Sequence[str], override: str | None) -> Said:
     gpus = [override] if override else actual
     unfit = [gpu for gpu in gpus if not _holds(targets, gpu)]
     if targets and unfit:
-        is_rdna2 = "gfx1030" in targets and all(re.fullmatch(r"gfx103[1-6]", gpu) for gpu in actual)
+        title = _("{build} has no code for {targets}", build=named(build), targets=listed(unfit))
+        has_another = len(unfit) < len(gpus)
         yield Problem(
-            title=_("{build} has no code for {targets}", build=named(build), targets=listed(unfit)),
+            title=with_way_round(title, selecting_variable(build)) if has_another else title,
             evidence=(_("the build holds code for {targets}", targets=listed(targets, 12)),),
-            severity="note" if len(unfit) < len(gpus) else None,
+            severity="note" if has_another else None,
             framework=build.framework,
-            wants=(_SET_OVERRIDE,) if is_rdna2 else None,
+            wants=_override_for(targets, actual),
         )
 
 

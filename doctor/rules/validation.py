@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
+from doctor.judging.proofs import good_gpu, is_excused
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage, activity_of
-from doctor.rules.common import named
 from fixes.wants import Advice, FreshEnvironment, Reinstalled
-from probes.catalog.libraries import label_of
+from probes.catalog.libraries import NUMPY, label_of
+from probes.gpus import selecting_value, selecting_variable
 from probes.model.runs import Failure, Run, Task
+from probes.versions import major
 from probes.wording import N_, Message, _
 from probes.wording.kinds import in_words
+from probes.wording.lists import listed, shortened
 
 _ENDED_BADLY: tuple[Failure, ...] = ("raised", "crashed", "illegal-instruction")
 _FAILED = N_("{library}: {work} failed")
@@ -34,7 +39,7 @@ _WAIT_LONGER = Advice(summary=N_("Run again with a longer --timeout: a first sta
 
 
 def _runs_that(case: Case, *failures: Failure) -> list[Run]:
-    return [run for run in case.snapshot.runs if run.failure in failures]
+    return [run for run in case.runs if run.failure in failures]
 
 
 def _problems(case: Case, failed: Sequence[Run], title: Message) -> Iterator[Problem]:
@@ -45,7 +50,7 @@ def _problems(case: Case, failed: Sequence[Run], title: Message) -> Iterator[Pro
     for runs in groups.values():
         first = runs[0]
         devices = ", ".join(dict.fromkeys(run.device.upper() for run in runs))
-        details = dict.fromkeys(in_words(run.detail) for run in runs if run.detail)
+        details = dict.fromkeys(shortened(in_words(run.detail)) for run in runs if run.detail)
         is_in_passing = first.framework == "opencl" and "opencl" not in case.goals
         yield Problem(
             title=title.filled(library=label_of(first.framework), work=_WORK[first.task].filled(devices=devices)),
@@ -67,20 +72,12 @@ def _problems(case: Case, failed: Sequence[Run], title: Message) -> Iterator[Pro
     wants=(FreshEnvironment(),),
 )
 def import_failed(case: Case) -> Said:
-    emptied = set()
-    for build in case.snapshot.builds:
-        package = case.snapshot.installed.get(build.distribution)
-        if package and package.lost_file:
-            emptied.add(build.framework)
-            yield Problem(
-                title=_("{build} is recorded as installed, but its files are gone", build=named(build)),
-                evidence=(package.lost_file,),
-                framework=build.framework,
-                wants=(Reinstalled(),),
-                breaks="import",
-            )
-    imports = [run for run in _runs_that(case, *_ENDED_BADLY) if run.task == "import" and run.framework not in emptied]
-    yield from _problems(case, imports, _FAILED)
+    imports = [run for run in _runs_that(case, *_ENDED_BADLY) if run.task == "import"]
+    for problem in _problems(case, imports, _FAILED):
+        if problem.framework == NUMPY:  # it stands on nothing, so a new environment would bring no more
+            yield msgspec.structs.replace(problem, wants=(Reinstalled(distribution=NUMPY),))
+        else:
+            yield problem
 
 
 @rule(
@@ -130,3 +127,36 @@ def timeout(case: Case) -> Said:
 )
 def cpu_fallback(case: Case) -> Said:
     yield from _problems(case, _runs_that(case, "cpu-fallback"), N_("{library}: {work} fell back to the CPU"))
+
+
+@rule(
+    "note.other-gpu",
+    Stage.VALIDATION,
+    title=N_("The framework works on one GPU, and not on another"),
+    page=N_(
+        "The other is full, reserved by one process, or of another kind, such as a display card or a processor's own "
+        "graphics. A failure on an idle card of the same model is not excused."
+    ),
+    severity="note",
+)
+def other_gpu(case: Case) -> Said:
+    snapshot = case.snapshot
+    for build in snapshot.builds:
+        excused = [run for run in snapshot.runs if run.framework == build.framework and is_excused(snapshot, run)]
+        good = good_gpu(snapshot, build.framework)
+        if not (excused and good):
+            continue
+        title = _(
+            "{library} works on {good} and not on {others}; {variable}={value} selects the one that works",
+            library=label_of(build.framework),
+            good=_gpu_name(good),
+            others=listed(list(dict.fromkeys(map(_gpu_name, excused)))),
+            variable=selecting_variable(build),
+            value=selecting_value(snapshot, build, major(good.device.partition(":")[2])),
+        )
+        errors = dict.fromkeys(shortened(in_words(run.detail)) for run in excused)
+        yield Problem(title=title, evidence=tuple(errors)[:3], framework=build.framework)
+
+
+def _gpu_name(run: Run) -> str:
+    return f"{run.device.upper()} ({run.device_name})" if run.device_name else run.device.upper()

@@ -42,7 +42,7 @@ def source_in(stream: IO[bytes], name: str) -> Source:
     if _DEEP_NESTING.match(head):
         raise InputError(_("{file}: the JSON is nested too deeply to be a report or a notebook.", file=name))
     is_json = head.lstrip().startswith("{")
-    if is_json and re.search(r'"(schema_version|findings)"\s*:', head):
+    if is_json and re.search(r'"(schema_version|findings)"\s*:|"snapshot"\s*:\s*\{', head):
         return JsonReport(document=_whole_report(blocks, name), name=name)
     if is_json and re.search(r'"(cells|nbformat)"\s*:', head):
         return _notebook(blocks, name)

@@ -13,7 +13,7 @@ _STAGES = {
     "nvidia": CUDA_STAGES,
     "cuda": CUDA_STAGES,
     "cpu": (Stage.CPU,),
-    "packages": (Stage.PYTHON, Stage.BUILD, Stage.PACKAGES),
+    "packages": (Stage.PYTHON, Stage.INSTALL, Stage.BUILD, Stage.PACKAGES),
     "opencl": (Stage.OPENCL, Stage.PLAIDML, Stage.VALIDATION),
     "metal": (Stage.PYTHON, Stage.METAL, Stage.VALIDATION),
     "tpu": (Stage.TPU, *_DEVICE_STAGES),
@@ -28,7 +28,7 @@ def area_report(snapshot: Snapshot, area: str) -> Report:
 def matmul_report(snapshot: Snapshot, device: str) -> Report:
     """Where an accelerator was asked for, whatever keeps it from working is shown too."""
     if device in ("all", "cpu"):
-        stages = {Stage.VALIDATION}
+        stages = {Stage.INSTALL, Stage.VALIDATION}
     else:
         stages = set(Stage) - {Stage.PACKAGES, Stage.NOISE}
     report = diagnose(snapshot, stages=stages).report

@@ -8,7 +8,7 @@ import msgspec
 from doctor.judging.engine import judge
 from doctor.reports.flattening import flattened, lasting_fields
 from doctor.results.listings import Comparison, Difference
-from doctor.results.report import SCHEMA_VERSION, Finding
+from doctor.results.report import SCHEMA_VERSION, Finding, Severity
 from doctor.rules import RULES
 from doctor.sources.files import read_file
 from doctor.workflows.diagnosis import diagnose
@@ -19,6 +19,14 @@ from probes.model.snapshot import Snapshot
 from probes.wording import _
 
 _MISSING = "-"
+
+
+class _Fault(NamedTuple):
+    """Two findings are the same only if all of this is."""
+
+    id: str
+    severity: Severity
+    framework: str | None
 
 
 class _Exchange(NamedTuple):
@@ -54,21 +62,21 @@ def compare(a: Snapshot, b: Snapshot) -> Comparison:
             continue
         moved = _faults(exchange.a_with_bs).keys() ^ found_a.keys()
         moved |= _faults(exchange.b_with_as).keys() ^ found_b.keys()
-        matters_to = tuple(sorted(moved & changed))
+        matters_to = tuple(sorted({fault.id for fault in moved & changed}))
         for fact in facts:
             in_a, in_b = flat_a.get(fact, _MISSING), flat_b.get(fact, _MISSING)
             differences.append(Difference(fact=fact, a=in_a, b=in_b, matters_to=matters_to))
     return Comparison(
         schema_version=SCHEMA_VERSION,
-        only_in_a=tuple(finding for finding in found_a.values() if finding.id in changed),
-        only_in_b=tuple(finding for finding in found_b.values() if finding.id in changed),
+        only_in_a=tuple(finding for fault, finding in found_a.items() if fault in changed),
+        only_in_b=tuple(finding for fault, finding in found_b.items() if fault in changed),
         differences=tuple(sorted(differences, key=lambda difference: not difference.matters_to)),
     )
 
 
-def _faults(snapshot: Snapshot) -> dict[str, Finding]:
-    candidates = judge(snapshot, RULES).candidates
-    return {candidate.rule.id: candidate.finding for candidate in candidates if candidate.severity != "note"}
+def _faults(snapshot: Snapshot) -> dict[_Fault, Finding]:
+    findings = [candidate.finding for candidate in judge(snapshot, RULES).candidates if candidate.severity != "note"]
+    return {_Fault(finding.id, finding.severity, finding.framework): finding for finding in findings}
 
 
 def _exchanges(a: Snapshot, b: Snapshot) -> Iterator[_Exchange]:

@@ -11,6 +11,7 @@ from doctor.judging.engine import judge
 from doctor.judging.gaps import gaps
 from doctor.judging.rule import Rules
 from doctor.judging.stages import Stage
+from doctor.judging.untried import untried
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import SCHEMA_VERSION, Report
 from doctor.rules import RULES
@@ -21,6 +22,7 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.wording import N_
 from probes.wording.kinds import in_words
+from probes.wording.lists import shortened
 
 FULL_REPORT = "accel-doctor report"
 _PRINTED_PLAN = Advice(summary=N_("Follow the plan in the pasted output: it was made with the machine's facts."))
@@ -57,6 +59,7 @@ def diagnose(
         inconclusive=inconclusive,
         ask=_ask(snapshot, roots, is_inconclusive=bool(inconclusive)),
         snapshot=snapshot,
+        untried=untried(judgement.case, stages),
     )
     return Diagnosis(report=report, prescription=prescription)
 
@@ -80,7 +83,7 @@ def _wanted(snapshot: Snapshot, roots: list[Candidate]) -> list[Wanted]:
 
 
 def _worded(run: Run) -> Run:
-    return msgspec.structs.replace(run, detail=in_words(run.detail)) if run.detail else run
+    return msgspec.structs.replace(run, detail=shortened(in_words(run.detail))) if run.detail else run
 
 
 def _ask(snapshot: Snapshot, roots: list[Candidate], *, is_inconclusive: bool) -> str | None:

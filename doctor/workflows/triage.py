@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from doctor.results.listings import HARMLESS, UNREADABLE, UNRECOGNISED, Ticket, Triage
+from doctor.reports.stored import NotTheSchema
+from doctor.results.listings import HARMLESS, NOT_THE_SCHEMA, UNREADABLE, UNRECOGNISED, Ticket, Triage
 from doctor.results.report import SCHEMA_VERSION, Report
 from doctor.sources.files import read_file
 from doctor.workflows.diagnosis import diagnose
@@ -33,7 +34,15 @@ def _ticket(file: str, expect: Goal | None) -> Ticket:
     try:
         report = diagnose(read_file(file, expect)).report
     except InputError as error:
-        return Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=str(error))
+        group = NOT_THE_SCHEMA if isinstance(error, NotTheSchema) else UNREADABLE
+        return Ticket(file=file, group=group, exit_code=2, refusal=str(error))
+    except Exception as error:
+        refusal = _(
+            "{file}: reading it crashed ({error!r}). That is a bug in accel-doctor: please report it.",
+            file=file,
+            error=error,
+        )
+        return Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=refusal)
     return Ticket(file=file, group=_group(report), exit_code=report.exit_code, findings=report.findings)
 
 

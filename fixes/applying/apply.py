@@ -8,21 +8,21 @@ import tempfile
 from collections.abc import Callable, Sequence
 from types import TracebackType
 
-from fixes.applying import links, undo
+from fixes.applying import links, tree, undo
+from fixes.applying.downloads import Downloads
 from fixes.applying.files import write_atomically
-from fixes.applying.journal import ANY_DISTRIBUTION, HOME, OutsideFile, Record, content_of
-from fixes.applying.running import resolved, run
-from fixes.plan import Action, Install, LinkLibraries, WriteFile
-from fixes.planning.installers import CONDA_TOOLS, Commands, install_commands
+from fixes.applying.journal import HOME, OutsideFile, Record, content_of
+from fixes.applying.room import require_room
+from fixes.applying.running import InstallError, run, uninterrupted
+from fixes.plan import Action, Install, LinkLibraries, RemoveMetadata, WriteFile
 from fixes.wants import Command
-from probes.access.files import files_in, listing
+from probes.access.files import files_in
 from probes.access.host import Host
-from probes.environment.interpreters import choose
+from probes.environment.interpreters import active_variable, choose
 from probes.environment.patient import describe
 from probes.errors import InputError
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
-from probes.requirements import requirement_name
 from probes.wording import _
 
 
@@ -37,11 +37,16 @@ def changeable_prefix(prefix: str) -> str:
 
 def environment_of(host: Host, requested: str | None) -> str | None:
     """Found by its journal where possible: a killed installer may have left a Python that does not start."""
+    variable = active_variable(host)
+    place = os.path.expanduser(requested or "") or (host.env[variable] if variable else "")
+    if not os.path.isdir(place):
+        is_path = bool(os.path.dirname(place))
+        place = os.path.dirname(place if is_path else choose(host, requested)[0])
+        if os.path.basename(place) in ("bin", "Scripts"):
+            place = os.path.dirname(place)
+    if os.path.isdir(os.path.join(place, HOME)):
+        return os.path.abspath(place)
     command, chosen_by = choose(host, requested)
-    near = os.path.dirname(command)
-    for folder in (near, os.path.dirname(near)):
-        if os.path.isdir(os.path.join(folder, HOME)):
-            return folder
     try:
         python = seen(describe(host, command, chosen_by).fact)
     finally:
@@ -60,6 +65,8 @@ class Change:
         self.look = look  # at the patient as it is now
         self.announce = announce
         self.record: Record | None = None
+        self.is_kept = False
+        self.amiss: list[str] = []  # what a failure's restoring could not put back
 
     def __enter__(self) -> "Change":
         last = Record.latest(self.prefix)
@@ -74,41 +81,39 @@ class Change:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self.record and error:
-            undo.restore(self.record)
-        elif self.record:
-            self.record.finish()
+        if not self.record:
+            return
+        with uninterrupted():
+            try:
+                if not error:
+                    self.record.finish()
+                    self.is_kept = True
+            finally:
+                if not self.is_kept:  # a change that cannot be recorded could not be undone later
+                    self.amiss = undo.restore(self.record, list(self.record.own))
 
-    def apply(self, actions: Sequence[Action], snapshot: Snapshot) -> None:
+    def apply(self, actions: Sequence[Action], snapshot: Snapshot, watch: Callable[[set[str]], None]) -> None:
+        """`watch` is told which distributions may move, just before they do."""
+        require_room(self.prefix)
         # Beside the environment, where there is room for it; /tmp is often small.
         with tempfile.TemporaryDirectory(
             prefix="downloads-", dir=os.path.join(self.prefix, HOME), ignore_cleanup_errors=True
-        ) as downloads:
-            installs: dict[Install, Commands] = {}
-            for number, action in enumerate(actions):
-                if isinstance(action, Install):
-                    store = os.path.join(downloads, str(number))
-                    installs[action] = install_commands(action, seen(snapshot.python), snapshot.installed, store)
-            self._download(sum(installs.values(), Commands()))
-
+        ) as folder:
+            downloads = Downloads(self.host, folder, snapshot, self.announce)
+            downloads.fetch([action for action in actions if isinstance(action, Install)])
+            watch(downloads.expected)
             record = self.record = self.record or Record.begin(self.prefix)
-            record.entry.expected += _expected_to_change(installs, downloads)
-            record.save()
-            with record.changing():
+            with record.changing(downloads.expected):
                 for action in actions:
-                    self._carry_out(action, installs, record)
+                    self._carry_out(action, downloads, record)
 
-    def _download(self, commands: Commands) -> None:
-        for command in commands.offline:
-            resolved(self.host, command)  # names a missing installer before anything is fetched
-        for command in commands.download:
-            run(self.host, command, self.announce)
-
-    def _carry_out(self, action: Action, installs: dict[Install, Commands], record: Record) -> None:
+    def _carry_out(self, action: Action, downloads: Downloads, record: Record) -> None:
         match action:
             case Install():
-                for command in installs[action].offline:
+                for command in downloads.offline[action]:
                     run(self.host, command, self.announce)
+            case RemoveMetadata():
+                _remove(record, action.folder)
             case LinkLibraries():
                 if build := self.look().build(action.framework):
                     links.link(build, windows=self.host.os_name == "windows")
@@ -116,16 +121,11 @@ class Change:
                 _write(record, action)
 
 
-def _expected_to_change(installs: dict[Install, Commands], downloads: str) -> list[str]:
-    names = []
-    for store in listing(downloads):
-        fetched = listing(os.path.join(downloads, store))
-        names += [undo.distribution_name(name) for name in fetched if name.endswith((".whl", ".dist-info"))]
-    for action, commands in installs.items():
-        names += map(requirement_name, action.remove)
-        if any(command[0] in CONDA_TOOLS for command in commands.offline):
-            names.append(ANY_DISTRIBUTION)  # conda does not say beforehand which other packages it will move
-    return names
+def _remove(record: Record, folder: str) -> None:
+    inside = os.path.relpath(os.path.realpath(folder), os.path.realpath(record.prefix)).replace(os.sep, "/")
+    if record.entry.before.get(inside) != tree.FOLDER:
+        raise InstallError(_("{folder} is not a folder of this environment, so fix does not delete it.", folder=folder))
+    shutil.rmtree(folder)
 
 
 def _write(record: Record, action: WriteFile) -> None:

@@ -4,15 +4,18 @@ import base64
 import contextlib
 import os
 import posixpath
+import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from filelock import FileLock, Timeout
+from packaging.utils import canonicalize_name
 
 from fixes.applying import tree
 from fixes.applying.files import write_atomically
+from fixes.applying.running import uninterrupted
 from probes.errors import InputError
 from probes.wording import _
 
@@ -53,6 +56,9 @@ class Record:
         self.entry = entry
         self.store = os.path.join(folder, "files")
         self.file = os.path.join(folder, "journal.json")
+        self._undo_mark = os.path.join(folder, "undoing")
+        # While the run goes on: each path that it has changed, as it left it.
+        self.own: dict[str, str | None] = {}
 
     @classmethod
     def begin(cls, prefix: str) -> "Record":
@@ -86,11 +92,17 @@ class Record:
             raise InputError(_("{file} cannot be read: {error}.", file=file, error=error)) from None
         if any(os.path.isabs(path) or ".." in path.split("/") for path in (*entry.before, *(entry.after or ()))):
             raise InputError(_("{file} is damaged: it names a path outside the environment.", file=file))
-        return cls(prefix, folder, entry)
+        record = cls(prefix, folder, entry)
+        entry.undoing = entry.undoing or os.path.exists(record._undo_mark)
+        return record
 
     @contextlib.contextmanager
-    def changing(self) -> Iterator[None]:
-        """Touches the journal while changes are made, so that after a kill its time says when they stopped."""
+    def changing(self, expected: Iterable[str]) -> Iterator[None]:
+        """Only what changes inside this is the run's own. After a kill, the journal's time says when that ended."""
+        start = tree.manifest(self.prefix)
+        self._adopt_others_changes(start)
+        self.entry.expected = sorted({*self.entry.expected, *expected})
+        self.save()
         done = threading.Event()
 
         def beat() -> None:
@@ -103,27 +115,47 @@ class Record:
             yield
         finally:
             done.set()
-            os.utime(self.file)
+            with uninterrupted():
+                end = tree.manifest(self.prefix)
+                self.own |= {path: end.get(path) for path in tree.differing(start, end)}
+            with contextlib.suppress(OSError):
+                os.utime(self.file)
+
+    def _adopt_others_changes(self, now: tree.Manifest) -> None:
+        """What the user installed between two rounds belongs to the state that undo returns to."""
+        before = self.entry.before
+        theirs = [path for path in tree.differing(before, now) if path not in self.own]
+        tree.forget(theirs, self.store)
+        for path in theirs:
+            before.pop(path, None)
+        before.update({path: now[path] for path in theirs if path in now})
+        tree.keep(self.prefix, before.keys() & theirs, now, self.store)
+
+    def mark_as_undoing(self) -> None:
+        """By an empty file, since a full disk has no room for a new journal. Without it, undoing still goes on."""
+        self.entry.undoing = True
+        with contextlib.suppress(OSError), open(self._undo_mark, "wb"):
+            pass
 
     def save(self) -> None:
         write_atomically(self.file, msgspec.json.encode(self.entry))
 
     def finish(self) -> None:
-        """Keep only what changed."""
-        entry, now = self.entry, tree.manifest(self.prefix)
-        changed = tree.differing(entry.before, now)
-        if not changed and not entry.outside:
+        """Keep only what the run changed. If that cannot be written, the record stays as it was."""
+        whole = self.entry.before
+        changed = [path for path, state in self.own.items() if state != whole.get(path)]
+        if not changed and not self.entry.outside:
             self.discard()
             return
-        unchanged = entry.before.keys() - set(changed)
-        entry.before = {path: entry.before[path] for path in changed if path in entry.before}
-        entry.after = {path: now[path] for path in changed if path in now}
-        entry.distributions = distributions(now)
-        self.save()
-        for path in sorted(unchanged, reverse=True):
-            remove = os.rmdir if now[path] == tree.FOLDER else os.remove
-            with contextlib.suppress(OSError):
-                remove(os.path.join(self.store, path))
+        finished = msgspec.structs.replace(
+            self.entry,
+            before={path: whole[path] for path in changed if path in whole},
+            after={path: state for path in changed if (state := self.own[path])},
+            distributions=distributions(tree.manifest(self.prefix)),
+        )
+        write_atomically(self.file, msgspec.json.encode(finished))
+        self.entry = finished
+        tree.forget(whole.keys() - set(changed), self.store)
 
     def discard(self) -> None:
         with contextlib.suppress(FileNotFoundError):  # first, so that no journal outlives its files
@@ -139,15 +171,23 @@ def _numbers(prefix: str) -> list[int]:
     ]
 
 
-def distributions(files: tree.Manifest) -> list[str]:
-    """Names with versions, such as h5py-3.1.0."""
-    names = []
+def metadata_in(files: tree.Manifest) -> dict[str, str]:
+    """The path of each distribution's metadata, with its name and version, such as h5py-3.1.0."""
+    labels = {}
     for path in files:
         parent, name = posixpath.split(path)
         is_pips = parent.endswith("site-packages") and name.endswith((".dist-info", ".egg-info"))
         if is_pips or (parent == "conda-meta" and name.endswith(".json")):
-            names.append(posixpath.splitext(name)[0])
-    return sorted(names)
+            labels[path] = posixpath.splitext(name)[0]
+    return labels
+
+
+def distributions(files: tree.Manifest) -> list[str]:
+    return sorted(metadata_in(files).values())
+
+
+def distribution_name(label: str) -> str:
+    return canonicalize_name(re.split(r"-\d", label, maxsplit=1)[0])
 
 
 def content_of(path: str) -> str | None:

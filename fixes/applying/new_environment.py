@@ -1,10 +1,11 @@
 """Builds a whole stack in a new folder, and leaves the patient alone."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Callable
 
-from fixes.applying.running import resolved, run
+from fixes.applying.room import UNPACKED_PER_DOWNLOADED, require_room
+from fixes.applying.running import resolved, run, uninterrupted
 from fixes.plan import Stack
 from fixes.planning.installers import CONDA_TOOLS, conda_tool, create_commands
 from fixes.wants import Command
@@ -23,11 +24,15 @@ def usable_folder(folder: str) -> str:
         raise InputError(
             _("--new-env: {folder!r} already exists and is not an empty folder. Choose another.", folder=folder)
         )
-    parent = path
-    while not os.path.exists(parent):
-        parent = os.path.dirname(parent)
+    parent = _nearest_existing(path)
     if not (os.path.isdir(parent) and os.access(parent, os.W_OK)):
         raise InputError(_("--new-env: {folder} is not a folder that you can write to.", folder=parent))
+    return path
+
+
+def _nearest_existing(path: str) -> str:
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
     return path
 
 
@@ -54,17 +59,26 @@ def _python_at_hand(host: Host, stack: Stack, patient: Python | None, uv: str | 
     return found.output.strip().rpartition("\n")[2] if found.ok else None
 
 
-def create(host: Host, folder: str, steps: tuple[Command, ...], announce: Callable[[Command], None]) -> None:
+def create(host: Host, folder: str, steps: tuple[Command, ...], download_mb: int | None) -> None:
     for command in steps:
         resolved(host, command)
-    existed = os.path.isdir(folder)
+    parent = _nearest_existing(folder)
+    require_room(parent, UNPACKED_PER_DOWNLOADED * (download_mb or 0))
     try:
-        if existed:
+        if parent == folder:
             os.rmdir(folder)  # micromamba refuses even an empty one
         for command in steps:
-            run(host, command, announce)
+            run(host, command, lambda command: None)
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        if existed:
-            os.makedirs(folder, exist_ok=True)
+        with uninterrupted():
+            _take_back(folder, parent)
         raise
+
+
+def _take_back(folder: str, existing: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        if folder == existing:
+            os.mkdir(folder)
+        while folder != existing and (folder := os.path.dirname(folder)) != existing:
+            os.rmdir(folder)

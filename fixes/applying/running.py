@@ -1,11 +1,12 @@
 """Runs installers: as argument lists, with their output on stderr, and never longer than the doctor lives."""
 
+import contextlib
 import ctypes
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from fixes.wants import Command
 from probes.access.host import Host
@@ -22,7 +23,7 @@ _NO_CONDA = N_(
 
 
 class InstallError(Exception):
-    """An installer failed. The message is a sentence."""
+    """An install failed, did harm, or cannot begin. The message is made of sentences."""
 
 
 def resolved(host: Host, command: Command) -> Command:
@@ -56,6 +57,17 @@ def run(host: Host, command: Command, announce: Callable[[Command], None]) -> No
             ) from None
     if code:
         raise InstallError(_("The installer exited with code {code}; its own message is above.", code=code))
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """For short work that must not stop half way."""
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _die_with_parent() -> Callable[[], object] | None:

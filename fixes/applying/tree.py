@@ -1,7 +1,8 @@
 """Keeps and restores an environment's files.
 
 Installers replace a file by unlinking it, so a hard link keeps the old content at no cost in space. That makes
-undo exact and offline, and the same for pip, uv and conda.
+undo exact and offline, and the same for pip, uv and conda. Restoring only deletes and renames, so it works on a
+full disk.
 """
 
 import contextlib
@@ -14,7 +15,7 @@ Manifest = dict[str, str]  # relative path: what is there
 FOLDER = "folder"
 _VENV_PARTS = ("bin", "etc", "include", "lib", "lib64", "local", "man", "share", "Include", "Lib", "Library", "Scripts")
 _NOT_THE_ENVIRONMENT = ("envs", "pkgs", "conda-bld", ".accel-doctor")  # conda's base holds other environments
-_EDITED_IN_PLACE = (".pth", "history", ".cfg")
+EDITED_IN_PLACE = (".pth", "history", ".cfg")
 
 
 def manifest(prefix: str) -> Manifest:
@@ -49,39 +50,63 @@ def differing(one: Manifest, other: Manifest) -> list[str]:
 
 def keep(prefix: str, paths: Iterable[str], states: Manifest, store: str) -> None:
     for path in sorted(paths):
-        if states[path].startswith("file"):
-            os.makedirs(os.path.dirname(os.path.join(store, path)), exist_ok=True)
-            _duplicate(os.path.join(prefix, path), os.path.join(store, path))
+        kept, state = os.path.join(store, path), states[path]
+        os.makedirs(kept if state == FOLDER else os.path.dirname(kept), exist_ok=True)
+        if state.startswith("link"):
+            os.symlink(state.removeprefix("link "), kept)
+        elif state != FOLDER:
+            _duplicate(os.path.join(prefix, path), kept)
+
+
+def forget(paths: Iterable[str], store: str) -> None:
+    """A folder stays while it holds something else that is kept."""
+    for path in sorted(paths, reverse=True):
+        kept = os.path.join(store, path)
+        remove = os.rmdir if state_of(kept) == FOLDER else os.remove
+        with contextlib.suppress(OSError):
+            remove(kept)
 
 
 def _duplicate(source: str, target: str) -> None:
-    if not source.endswith(_EDITED_IN_PLACE):
+    if not source.endswith(EDITED_IN_PLACE):
         with contextlib.suppress(OSError):  # not every file system has hard links
             return os.link(source, target)
     shutil.copy2(source, target)
     return None
 
 
-def restore(prefix: str, paths: list[str], before: Manifest, store: str) -> None:
-    """Put `paths` back as they were. It can be run again after any interruption."""
+def restore(prefix: str, paths: list[str], before: Manifest, store: str) -> list[str]:
+    """Put `paths` back as they were, and give those that are not. It can be run again after any interruption."""
     for path in sorted(paths, reverse=True):  # children before their folder
-        place = os.path.join(prefix, path)
-        state = state_of(place)
-        if path.endswith(".py"):  # bytecode is trusted by size and second, which two releases can share
-            shutil.rmtree(os.path.join(os.path.dirname(place), "__pycache__"), ignore_errors=True)
-        if state == FOLDER and before.get(path) != FOLDER:
-            shutil.rmtree(os.path.join(place, "__pycache__"), ignore_errors=True)
-            with contextlib.suppress(OSError):  # it stays if the user has put something there
-                os.rmdir(place)
-        elif state not in (None, FOLDER, before.get(path)):
-            os.remove(place)
+        with contextlib.suppress(OSError):
+            _clear(os.path.join(prefix, path), before.get(path))
     for path in sorted(paths):
-        place, state = os.path.join(prefix, path), before.get(path)
-        if state == FOLDER:
-            os.makedirs(place, exist_ok=True)
-        elif state and not os.path.lexists(place):
-            os.makedirs(os.path.dirname(place), exist_ok=True)
-            if state.startswith("link"):
-                os.symlink(state.removeprefix("link "), place)
-            else:
-                _duplicate(os.path.join(store, path), place)
+        if path in before:
+            with contextlib.suppress(OSError):
+                _put_back(os.path.join(prefix, path), before[path], os.path.join(store, path))
+    states = {path: state_of(os.path.join(prefix, path)) for path in paths}
+    # A new folder stays if the user has put something there.
+    return [path for path in paths if states[path] != before.get(path) and (path in before or states[path] != FOLDER)]
+
+
+def _clear(place: str, wanted: str | None) -> None:
+    state = state_of(place)
+    if place.endswith(".py"):  # bytecode is trusted by size and second, which two releases can share
+        shutil.rmtree(os.path.join(os.path.dirname(place), "__pycache__"), ignore_errors=True)
+    if state == FOLDER and wanted != FOLDER:
+        shutil.rmtree(os.path.join(place, "__pycache__"), ignore_errors=True)
+        os.rmdir(place)
+    elif state not in (None, FOLDER, wanted):
+        os.remove(place)
+
+
+def _put_back(place: str, state: str, kept: str) -> None:
+    if os.path.lexists(place):
+        return
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    if os.path.lexists(kept):
+        os.rename(kept, place)  # a folder, with all that it holds
+    elif state == FOLDER:  # the first release kept only files
+        os.mkdir(place)
+    elif state.startswith("link"):
+        os.symlink(state.removeprefix("link "), place)

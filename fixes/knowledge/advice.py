@@ -1,12 +1,23 @@
 """Advice that carries a command, and what is left where nothing can work. No rule writes a command of its own."""
 
-from fixes.wants import Advice, NoStack
+from fixes.wants import Advice, Command, NoStack
+from probes.model.machine import Scheduler
+from probes.model.nvidia import Switch, SwitchingTool
 from probes.model.platforms import TPU_LOCK_FILE
 from probes.wording import N_
 
+_JOIN_GROUP = ("sh", "-c", 'sudo usermod -aG "$0" "$(id -un)"')
+_GPU_OPTIONS: dict[Scheduler, str] = {"slurm": "--gres=gpu:1", "pbs": "-l select=1:ngpus=1", "lsf": '-gpu "num=1"'}
+_SWITCHING_ON: dict[SwitchingTool, Command] = {
+    "prime-select": ("sudo", "prime-select", "on-demand"),
+    "envycontrol": ("sudo", "envycontrol", "--switch", "hybrid"),
+    "system76-power": ("sudo", "system76-power", "graphics", "hybrid"),
+}
+
+WORK_ON_THE_CPU = N_("Work on the CPU: pass --expect cpu to check that.")
 WITHOUT_CUDA = NoStack(
     left=(
-        N_("Work on the CPU: pass --expect cpu to check that."),
+        WORK_ON_THE_CPU,
         N_("Use the card through OpenCL, with PlaidML or pyopencl: accel-doctor opencl tests it."),
         N_("Use a hosted GPU, such as Colab's or Kaggle's."),
     )
@@ -31,6 +42,7 @@ BLOCK_NOUVEAU = Advice(
     summary=N_("Keep nouveau from loading, rebuild the boot image, and reboot."),
     commands=(("sudo", "sh", "-c", "echo blacklist nouveau > /etc/modprobe.d/blacklist-nouveau.conf"),),
     job="rebuild_initramfs",
+    concerns_module=True,
 )
 START_FABRIC_MANAGER = Advice(
     summary=N_("Install the nvidia-fabricmanager of exactly the driver's version, and start it."),
@@ -39,10 +51,23 @@ START_FABRIC_MANAGER = Advice(
 LOAD_NVIDIA = Advice(
     summary=N_("Reboot. If it is still not running, load it by hand, which prints the reason."),
     commands=(("sudo", "modprobe", "nvidia"),),
+    concerns_module=True,
 )
 RELOAD_NVIDIA_UVM = Advice(
     summary=N_("Reload the driver's memory module, which often fails after a suspend; or reboot."),
     commands=(("sudo", "modprobe", "-r", "nvidia_uvm"), ("sudo", "modprobe", "nvidia_uvm")),
+    concerns_module=True,
+)
+INSTALL_JETPACK = Advice(
+    summary=N_("On a Jetson, the driver, CUDA and cuDNN all come with JetPack. Install it whole."),
+    commands=(("sudo", "apt", "install", "nvidia-jetpack"),),
+)
+JOIN_VIDEO_ON_JETSON = Advice(
+    summary=N_("Only members of the video group may use a Jetson's GPU. Join it, then log in again."),
+    commands=((*_JOIN_GROUP, "video"),),
+)
+INSTALL_ROCM_BUILD = Advice(
+    summary=N_("Install the framework's ROCm build, as AMD's ROCm documentation lists it for your ROCm release.")
 )
 LOAD_AMDGPU = Advice(
     summary=N_("Load the amdgpu module, and read the kernel log if it refuses the GPU."),
@@ -75,5 +100,21 @@ def join_group(group: str | None) -> Advice:
         )
     return Advice(
         summary=N_("Join the {group} group, then log in again.", group=group),
-        commands=(("sh", "-c", 'sudo usermod -aG "$0" "$(id -un)"', group),),
+        commands=((*_JOIN_GROUP, group),),
     )
+
+
+def ask_scheduler(scheduler: Scheduler) -> Advice:
+    summary = N_(
+        "Ask for a GPU: submit the job with {option}, to a partition or queue that has some. "
+        "If the job needs none, pass --expect cpu.",
+        option=_GPU_OPTIONS[scheduler],
+    )
+    return Advice(summary=summary)
+
+
+def switch_on(switch: Switch) -> Advice:
+    if switch.tool:
+        return Advice(summary=N_("Switch the card on, and reboot."), commands=(_SWITCHING_ON[switch.tool],))
+    summary = N_("Remove the lines on nvidia from {file}, rebuild the boot image, and reboot.", file=switch.file)
+    return Advice(summary=summary, job="rebuild_initramfs")

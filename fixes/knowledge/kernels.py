@@ -54,6 +54,14 @@ def fit(kernels: Kernels, capability: str, share: float = FRAMEWORK_SHARE) -> Fi
     return "ptx" if containers["native"] + containers["ptx"] > needed else "none"
 
 
+def fit_under_cuda(kernels: Kernels, capability: str, cuda: str | None, share: float = FRAMEWORK_SHARE) -> Fit:
+    """From CUDA 13.2, Xavier and Orin also take the desktop's code. Source: torch 2.14.1, torch/cuda/__init__.py."""
+    desktop = {"7.2": "7.0", "8.7": "8.0"}.get(capability)
+    if desktop and numbers(cuda) >= (13, 2) and fit(kernels, desktop, share) == "native":
+        return "native"
+    return fit(kernels, capability, share)
+
+
 def main_targets(kernels: Kernels, share: float = FRAMEWORK_SHARE) -> tuple[CodeTarget, ...]:
     """The targets that are not strays: machine code first, and the lowest first."""
     targets = {target for bundle in kernels for target in bundle.targets}

@@ -5,7 +5,7 @@ import functools
 import msgspec
 
 from fixes.knowledge.folder import DATA
-from probes.catalog.libraries import entry_of
+from probes.catalog.libraries import default_library, entries, entry_of
 from probes.model.terms import Os
 from probes.versions import numbers
 
@@ -25,6 +25,15 @@ class Release(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     extra: str | None = None  # the extra that brings them
     pins_cudnn: bool = False  # that extra names one cuDNN, instead of letting it float
     index: str | None = None  # where it is published, if not on the default index
+    architecture: str = "x86_64"
+    download_mb: int | None = None  # with all that it requires, into an empty environment
+
+    @property
+    def request(self) -> str:
+        """What to ask an installer for."""
+        name = entry_of(self.framework).install.name or self.distribution
+        extra = f"[{self.extra}]" if self.extra else ""
+        return f"{name}{extra}=={self.version}"
 
 
 @functools.cache
@@ -39,11 +48,17 @@ def releases_of(framework: str) -> list[Release]:
     return [release for release in releases() if release.framework == framework]
 
 
+def first_library(architecture: str | None) -> str:
+    """The one to plan for where none is installed: the first that has a CUDA build for the processor."""
+    with_builds = {release.framework for release in releases() if release.architecture == architecture}
+    return next((entry.name for entry in entries() if entry.name in with_builds), default_library())
+
+
 def neighbours(framework: str, version: str) -> list[Release]:
     """The Linux rows at or around a version; what both share holds for it too. Empty outside the data."""
     if entry_of(framework).cuda.several_builds:
         return []
-    rows = [row for row in releases_of(framework) if row.os == "linux"]
+    rows = [row for row in releases_of(framework) if (row.os, row.architecture) == ("linux", "x86_64")]
     below = [row for row in rows if numbers(row.version)[:2] <= numbers(version)[:2]]
     above = [row for row in rows if numbers(row.version)[:2] >= numbers(version)[:2]]
     return [below[-1], above[0]] if below and above else []

@@ -16,11 +16,15 @@ _CUDA_11_WHEELS = (
     "nvidia-cusparse-cu11==11.7.5.86",
 )
 _CUDA_11_COMPILER = "nvidia-cuda-nvcc-cu11==11.8.89"
+# With cuDNN, as the indexes gave them for Linux in December 2026.
+_CUDA_11_WHEELS_MB = 1710
+_CONDA_TOOLKIT_MB = {"10.0": 520, "10.1": 620, "11.2": 1340}
 
 
 class Supply(NamedTuple):
     pip: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()
+    download_mb: int = 0
 
 
 def cudnn_built_against(entry: Entry, version: str, stated_major: str | None) -> str | None:
@@ -47,11 +51,11 @@ def toolkit_for(entry: Entry, version: str, cuda: str, os: Os, *, has_conda: boo
     wheels = cuda_wheels(entry, version, cuda, os)
     # conda-forge has the exact toolkit, but none of XLA's tools and no cuDNN 8.6 or 8.7.
     if wheels and (not has_conda or entry.cuda.compiles.include(version)):
-        return Supply(pip=wheels)
+        return Supply(pip=wheels, download_mb=_CUDA_11_WHEELS_MB)
     toolkit = f"cudatoolkit={series(cuda)}"
     if not entry.cuda.cudnn:
         return Supply(conda=(toolkit,))
     cudnn = cudnn_built_against(entry, version, None)
     if major(cudnn) <= 7:
         cudnn = "7.6"  # the last 7, which serves every build for an earlier one
-    return Supply(conda=(toolkit, f"cudnn={cudnn}"))
+    return Supply(conda=(toolkit, f"cudnn={cudnn}"), download_mb=_CONDA_TOOLKIT_MB.get(series(cuda), 0))

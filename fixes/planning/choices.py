@@ -20,6 +20,7 @@ from probes.wording import _
 class Constraints(msgspec.Struct, frozen=True, kw_only=True):
     os: Os
     card: Card
+    architecture: str = "x86_64"
     driver: str | None = None  # None where one is yet to be installed
     python: str | None = None  # None where a new environment is made anyway
     has_conda: bool = False  # the patient is a conda environment
@@ -32,6 +33,7 @@ class Choice(msgspec.Struct, frozen=True, kw_only=True):
     in_place: bool
     needs_driver: bool
     caveat: str | None  # a sentence
+    download_mb: int | None
 
 
 def choices(framework: str, constraints: Constraints) -> list[Choice]:
@@ -63,8 +65,8 @@ def stack_of(
 ) -> Stack:
     packages = {parsed.name: str(parsed.specifier).removeprefix("==") for parsed in map(Requirement, requirements)}
     for spec in conda:
-        name, _sign, version = spec.partition("=")
-        packages[name] = version
+        name, _sign, version = spec.rpartition("::")[2].partition("=")
+        packages[name] = version.partition("=")[0]
     return Stack(driver_branch, python, packages, requirements, conda, index)
 
 
@@ -78,7 +80,7 @@ def _fit(release: Release, card: Card) -> Fit:
 
 def _can_start(release: Release, constraints: Constraints) -> bool:
     entry, card = entry_of(release.framework), constraints.card
-    if release.os != constraints.os:
+    if (release.os, release.architecture) != (constraints.os, constraints.architecture):
         return False
     if card.last_branch and older(str(card.last_branch), compatibility.minimum_driver(release.cuda, release.os)):
         return False
@@ -95,26 +97,26 @@ def _choice(release: Release, constraints: Constraints) -> Choice:
     in_place = constraints.python in pythons and (constraints.has_conda or not _needs_conda(release))
     supply = _libraries(release, constraints.card, has_conda=constraints.has_conda or not in_place)
     stack = stack_of(
-        (_request(release), *supply.pip, *pins),
+        (release.request, *supply.pip, *pins),
         python=constraints.python if in_place else best_python(pythons),
         conda=supply.conda,
         driver_branch=str(branch_for(constraints.card) if needs_driver else major(driver)),
         index=release.index,
     )
-    caveat = _caveat(release, constraints.card)
-    return Choice(release=release, stack=stack, in_place=in_place, needs_driver=needs_driver, caveat=caveat)
+    return Choice(
+        release=release,
+        stack=stack,
+        in_place=in_place,
+        needs_driver=needs_driver,
+        caveat=_caveat(release, constraints.card),
+        download_mb=release.download_mb and release.download_mb + supply.download_mb,
+    )
 
 
 def _needs_conda(release: Release) -> bool:
     """Where pip has no CUDA for a build, only a conda environment can hold it."""
     entry = entry_of(release.framework)
     return release.needs_toolkit and not cuda_wheels(entry, release.version, release.cuda, release.os)
-
-
-def _request(release: Release) -> str:
-    name = entry_of(release.framework).install.name or release.distribution
-    extra = f"[{release.extra}]" if release.extra else ""
-    return f"{name}{extra}=={release.version}"
 
 
 def _caveat(release: Release, card: Card) -> str | None:

@@ -7,10 +7,12 @@ import msgspec
 
 from fixes.plan import Action, Install, Outcome, Plan, Prescription, Stack, Step
 from fixes.planning import installers, pins
+from fixes.planning.addresses import without_foreign_urls
 from fixes.planning.choices import branch_for, stack_of
+from fixes.planning.projects import lasting_step
 from fixes.planning.situation import Situation
 from fixes.planning.system_steps import driver_step
-from fixes.stack_words import stack_in_words
+from fixes.stack_words import download_in_words, stack_in_words
 from fixes.wants import Command, Pin
 from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
@@ -24,6 +26,14 @@ class _Line(msgspec.Struct, frozen=True, kw_only=True):
     action: Action | None
 
 
+def _replacing(editable: list[str]) -> str:
+    if not editable:
+        return ""
+    return _(
+        "This replaces your editable install of {packages}, so fix leaves it to you.", packages=", ".join(editable)
+    )
+
+
 class Draft:
     def __init__(self, situation: Situation) -> None:
         self.situation = situation
@@ -31,6 +41,9 @@ class Draft:
         self.order = 0  # of the want that is being met
         self.replaced: set[str] = set()  # libraries whose present install no longer matters
         self.newest: Stack | None = None
+        self.gets_cuda_wheels: str | None = None  # the library for which this plan puts NVIDIA's wheels in the patient
+        self._installs: list[Install] = []
+        self._environment_mb: int | None = None
         self._lines: list[_Line] = []
         self._pins: list[Pin] = []
         self._pins_order = 0
@@ -67,8 +80,16 @@ class Draft:
         self._pins.append(pin)
 
     def install(self, action: Install, summary: str) -> None:
-        commands = installers.install_commands(action, self.situation.python, self.snapshot.installed).change
-        if self.situation.may_apply:
+        installed = self.snapshot.installed
+        commands = installers.install_commands(action, self.situation.python, installed).change
+        editable = [
+            name
+            for name, package in installed.items()
+            if package.origin == "editable" and action.replaces(name, package.version)
+        ]
+        summary = joined(summary, download_in_words(action.download_mb), _replacing(editable), by=" ")
+        self._installs.append(action)
+        if self.situation.may_apply and not editable:
             self.add(Step(summary, "confirm", commands), action)
         else:
             self.advise(summary, *commands)
@@ -80,13 +101,17 @@ class Draft:
         packages = stack_in_words(msgspec.structs.replace(stack, python=None))
         self.install(action, joined(_("Install {packages}.", packages=packages), caveat, by=" "))
 
-    def new_environment(self, framework: str, stack: Stack, caveat: str | None = None) -> None:
+    def new_environment(
+        self, framework: str, stack: Stack, caveat: str | None = None, download_mb: int | None = None
+    ) -> None:
         self.replaced.add(framework)
         self._stack = self._stack or stack
-        self._environment = self._environment or stack
+        if not self._environment:
+            self._environment, self._environment_mb = stack, download_mb
         first_version = next(iter(stack.packages.values()))
         folder = "./{}{}-env".format(framework, re.sub(r"\D", "", series(first_version)))
-        summary = joined(_("{stack}, in a new environment.", stack=stack_in_words(stack)), caveat, by=" ")
+        summary = _("{stack}, in a new environment.", stack=stack_in_words(stack))
+        summary = joined(summary, caveat, download_in_words(download_mb), by=" ")
         if self.situation.python and not self.snapshot.untrusted:
             options = ["--new-env", folder]
             if [build.framework for build in self.snapshot.builds] != [framework]:
@@ -102,18 +127,35 @@ class Draft:
     def finished(self) -> Prescription:
         asked = [requirement for pin in self._pins for requirement in pin.requirements]
         remove = tuple(dict.fromkeys(name for pin in self._pins for name in pin.remove))
-        pinned = Install(requirements=pins.merged(asked, self.snapshot.installed), remove=remove)
+        pinned = Install(
+            requirements=pins.merged(asked, self.snapshot.installed),
+            remove=remove,
+            conda=tuple(dict.fromkeys(spec for pin in self._pins for spec in pin.conda)),
+            index=next((pin.index for pin in self._pins if pin.index), None),
+        )
         if self._pins:
             self.order = self._pins_order
             self.install(pinned, self._pins_summary(pinned))
         lines = sorted(self._lines, key=lambda line: line.order)
-        plan = Plan(self._outcome(), self._final_stack(pinned), tuple(line.step for line in lines), self.newest)
-        actions = tuple(line.action for line in lines if line.action)
-        return Prescription(plan=plan, actions=actions, new_environment=self._environment)
+        afterwards = self._lasting_step()
+        steps = tuple(without_foreign_urls(step) for step in (*(line.step for line in lines), afterwards) if step)
+        return Prescription(
+            plan=Plan(self._outcome(), self._final_stack(pinned), steps, self.newest),
+            actions=tuple(line.action for line in lines if line.action),
+            new_environment=self._environment,
+            new_environment_mb=self._environment_mb,
+            afterwards=afterwards,
+        )
+
+    def _lasting_step(self) -> Step | None:
+        python = self.situation.python
+        if not (python and python.project):
+            return None
+        return lasting_step(python.project, self._installs, self.snapshot.installed)
 
     def _pins_summary(self, pinned: Install) -> str:
         old = ", ".join(pinned.remove)
-        new = ", ".join(self._in_short(requirement) for requirement in pinned.requirements)
+        new = ", ".join([*map(self._in_short, pinned.requirements), *pinned.conda])
         if old and new:
             return _("Remove {old}, then install {new}.", old=old, new=new)
         if old:
@@ -131,7 +173,7 @@ class Draft:
 
     def _final_branch(self) -> str | None:
         card, driver = self.situation.card, self.snapshot.driver_version
-        if not (card and card.capability):
+        if not (card and card.capability) or self.snapshot.is_jetson:
             return None
         if self._changes_driver:
             return str(branch_for(card))

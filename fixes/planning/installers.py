@@ -152,4 +152,4 @@ def create_commands(
     create: Command = (base or "python", "-m", "venv", folder)
     if maker in CONDA_TOOLS:
         create = (maker, "create", "-y", "-p", folder, *_CHANNEL, f"python={stack.python}", "pip", *stack.conda)
-    return create, (python, "-m", "pip", "install", *wanted)
+    return (create, (python, "-m", "pip", "install", *wanted)) if stack.requirements else (create,)

@@ -32,7 +32,7 @@ def merged(requirements: Iterable[str], installed: Mapping[str, Package]) -> tup
             if not asked:
                 continue
             fits = compatible([*asked, declared])
-            if not fits and not is_library:
+            if not fits and not is_library and not package.origin:  # its bare name may be a stranger's package
                 movers.append(owner)
             elif fits and is_library and any(sign in declared for sign in ("<", "~=", "==")):
                 asked.append(declared)

@@ -38,7 +38,7 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
         case wants.OnlyOneOf():
             packages.keep_one(draft, want, framework)
         case wants.Reinstalled():
-            packages.reinstall(draft, framework)
+            packages.reinstall(draft, want, framework)
         case wants.Companion():
             packages.add_companion(draft, want, framework)
         case wants.WorkingBuild():

@@ -53,20 +53,22 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
         return any(isinstance(wanted.want, kinds) for wanted in self.wanted)
 
     def constraints(self) -> Constraints | None:
-        """None where the data cannot tell: no known card, or not an x86-64 machine."""
+        """None where the data cannot tell: no known card, a Jetson, or a processor that is neither x86-64 nor Arm."""
         card, cpu = self.card, seen(self.snapshot.cpu)
         if not (card and card.capability):
             return None
-        if self.system and self.system.architecture not in (None, "x86_64"):
+        architecture = (self.system and self.system.architecture) or "x86_64"
+        if architecture not in ("x86_64", "arm64") or self.snapshot.is_jetson:
             return None
         keeps_python = self.may_install and not self.starts_afresh
         return Constraints(
             os=self.snapshot.os or "linux",
             card=card,
+            architecture=architecture,
             driver=None if self.asks_for(wants.Driver) else self.snapshot.driver_version,
             python=self.python_series if keeps_python else None,
             has_conda=self.python is not None and self.python.kind == "conda",
-            has_avx=not cpu or cpu.flags is None or "avx" in cpu.flags,
+            has_avx=architecture == "arm64" or not cpu or cpu.flags is None or "avx" in cpu.flags,
         )
 
     def fix_command(self, *options: str) -> Command:

@@ -3,6 +3,7 @@
 import re
 
 from fixes.knowledge import recipes
+from fixes.knowledge.advice import INSTALL_JETPACK, RESTART_WSL
 from fixes.knowledge.compatibility import CURRENT_BRANCH
 from fixes.plan import Step
 from fixes.wants import Advice
@@ -20,6 +21,8 @@ def card_argument(card: Card | None) -> str:
 
 
 def driver_step(card: Card | None, system: System | None) -> Step:
+    if system and system.jetson:
+        return advice_step(INSTALL_JETPACK, system)
     if not (card and card.capability):
         summary = _("Install the newest NVIDIA driver that still supports the card, and reboot. This names its branch:")
         return Step(summary, "manual", (("accel-doctor", "plan", "--gpu", card_argument(card)),))
@@ -48,6 +51,8 @@ def _driver_summary(last_branch: int | None, on_host: bool) -> str:
 
 
 def advice_step(advice: Advice, system: System | None) -> Step:
+    if advice.concerns_module and system and (system.jetson or system.wsl):
+        advice = INSTALL_JETPACK if system.jetson else RESTART_WSL
     commands = advice.commands
     if advice.job and system:
         commands += recipes.job_commands(system, advice.job)

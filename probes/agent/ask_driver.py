@@ -11,11 +11,11 @@ GPU_IS_LOST = 15
 UNKNOWN_ERROR = 999
 
 
-def run(nvml_paths: List[str], cuda_library: str) -> None:
+def run(nvml_paths: List[str], cuda_paths: List[str]) -> None:
     announce("stage", name="nvml")
     _ask_nvml(nvml_paths)
     announce("stage", name="cuinit")
-    _ask_libcuda(cuda_library)
+    _ask_libcuda(cuda_paths)
 
 
 def _load(names: List[str]) -> Optional[ctypes.CDLL]:
@@ -75,8 +75,8 @@ def _card(ask: Any, handle: object) -> Dict[str, object]:
     }
 
 
-def _ask_libcuda(name: str) -> None:
-    library = _load([name])
+def _ask_libcuda(paths: List[str]) -> None:
+    library = _load(paths)
     if library is None:
         announce("cuinit", absent=True)
         return
@@ -90,6 +90,7 @@ def _ask_libcuda(name: str) -> None:
     if code:
         ask("cuGetErrorName", code, ctypes.byref(label))
     announce("cuinit", code=code, detail=(label.value or b"").decode(errors="replace"), cuda=version.value)
+    announce("libcuda", path=library._name)
     if code != 0:
         return
     ask("cuDeviceGetCount", ctypes.byref(count))

@@ -3,6 +3,9 @@
 import json
 import os
 
+# Far more than is shown, and cut between words: a report can scrub only a secret that is whole.
+LONGEST_ERROR = 4000
+
 scratch = ""
 
 
@@ -19,9 +22,10 @@ def describe(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     # TensorFlow wraps the real error in a traceback of its own.
     inner = [line for line in lines if line.split(":")[0].endswith("Error")]
-    if inner:
-        return inner[0][:400]
-    return "{}: {}".format(type(error).__name__, " ".join(lines[:2]))[:400]
+    line = inner[0] if inner else "{}: {}".format(type(error).__name__, " ".join(lines[:2]))
+    if len(line) <= LONGEST_ERROR:
+        return line
+    return line[:LONGEST_ERROR].rpartition(" ")[0]
 
 
 def move_home() -> None:

@@ -29,16 +29,23 @@ def installed_libraries(
 ) -> list[NativeFiles]:
     found = []
     for entry in among:
-        if distribution := speaking_distribution(entry, entry.distributions, installed):
-            installation = Installation(
-                entry=entry,
-                distribution=distribution,
-                version=installed[distribution].version,
-                import_path=patient.import_path,
-                prefix=patient.prefix,
-            )
+        distribution = speaking_distribution(entry, entry.distributions, installed)
+        installation = Installation(
+            entry=entry,
+            distribution=distribution or entry.distributions[0],
+            version=installed[distribution].version if distribution else "",
+            import_path=patient.import_path,
+            prefix=patient.prefix,
+        )
+        if distribution or _can_be_imported(installation):
             found.append(native_files(installation))
     return found
+
+
+def _can_be_imported(installation: Installation) -> bool:
+    """Python needs no metadata to import a package. An uninstall may leave its folders, but not this file."""
+    folder = installation.folder()
+    return folder is not None and os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
 def loader_of(host: Host, patient: Patient) -> Loader:
@@ -60,18 +67,38 @@ def inspect(
         if native.build.accelerator != "cuda":
             return native.build
         libraries = resolver.libraries(native)
-        driver = resolver.find(native, "libcuda.so.1", native.linking_files)
+        driver = _driver_of(resolver.loader, native)
         return msgspec.structs.replace(
             native.build,
             kernels=read_kernels(*native.kernel_files),
             cudnn_kernels=_cudnn_kernels(libraries),
             libraries=libraries,
-            driver_stub=driver.path if driver and is_stub(driver.path) else None,
+            driver_stub=driver if is_stub(driver) else None,
+            misses_driver=not driver and host.os_name == "linux",
             link_folder=_link_folder(resolver.loader, native),
             compiler=_compiler(host, patient, native.xla_roots, toolkits),
         )
 
     return tuple(map(inspected, natives))
+
+
+def _driver_of(loader: Loader, native: NativeFiles) -> str | None:
+    """The libcuda that a build reaches. Any of its files may name the folder."""
+    files = native.linking_files or native.kernel_files
+    for chain in (files, *((file,) for file in files[1:])):
+        if found := loader.find("libcuda.so.1", chain):
+            return found.path
+    return None
+
+
+def own_driver_folder(host: Host, patient: Patient, natives: Sequence[NativeFiles]) -> str | None:
+    """Where a build finds the driver by a search path of its own, as those of Nix, Guix and Spack do."""
+    loader = loader_of(host, patient)
+    for native in natives:
+        driver = _driver_of(loader, native) if native.build.accelerator == "cuda" else None
+        if driver and not is_stub(driver):
+            return os.path.dirname(driver)
+    return None
 
 
 def _cudnn_kernels(libraries: Sequence[SharedLibrary]) -> Fact[Kernels]:

@@ -25,6 +25,8 @@ class Releases(_Table, frozen=True, kw_only=True):
     def include(self, version: str, distribution: str | None = None, os: Os | None = None) -> bool:
         if self.none or self.distribution not in (None, distribution) or self.os not in (None, os):
             return False
+        if not numbers(version):
+            return not (self.since or self.before)
         if self.since and numbers(version) < numbers(self.since):
             return False
         return not self.before or numbers(version) < numbers(self.before)
@@ -74,6 +76,8 @@ class Install(_Table, frozen=True, kw_only=True):
     python: str | None = None  # the Python for that set
     advice_on_arm: str | None = None  # a message, for a library that has no wheel there
     advice_on_libraries: str | None = None  # a message: how to get its CUDA libraries when its release is unknown
+    tagged_index: str | None = None  # where builds such as 2.8.0+cpu are published; {tag} stands for cpu
+    jetson_guide: str | None = None  # the address of NVIDIA's page on its wheels for each JetPack
 
 
 class MetalPair(_Table, frozen=True, kw_only=True):
@@ -97,6 +101,7 @@ class Tpu(_Table, frozen=True, kw_only=True):
     """How it uses a TPU."""
 
     requirement: str  # brings libtpu; {series} stands for the library's own, such as 2.19
+    distributions: tuple[str, ...] = ()  # where only some of its distributions drive local chips
     takes_address: bool = False  # it can reach a remote TPU Node
     takes_chip_at_import: bool = False
     asks_metadata: str | None = None  # a module that it needs, and that contacts the cloud's metadata server

@@ -12,7 +12,8 @@ from probes.catalog.entry import Entry
 from probes.catalog.names import FOLDER, library_names
 from probes.model.machine import Package
 
-_BUILT_IN_LABELS = {"numpy": "NumPy", "opencl": "OpenCL"}  # workloads that run on the doctor's own libraries
+NUMPY = "numpy"
+_BUILT_IN_LABELS = {NUMPY: "NumPy", "opencl": "OpenCL"}  # workloads that need no framework
 
 
 def _read(name: str) -> Entry:

@@ -1,19 +1,19 @@
-"""Installed distributions, read from outside their environment."""
+"""The metadata folders of installed distributions, read from outside their environment."""
 
-import contextlib
 import importlib.metadata
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from probes.access.files import listing, read_text
-from probes.model.machine import Package
+from probes.catalog.libraries import owner_of
 
 _METADATA_FOLDER = re.compile(r"(.+?)(?:-([0-9][^-]*)(?:-py.*)?)?\.(?:dist|egg)-info")
+_HEADER = re.compile(r"^(?:Metadata-Version|Name|Version|Requires-Dist):.*\n?", re.MULTILINE | re.IGNORECASE)
+_RECORD_ROW = re.compile(r'^"?(.+?)"?,[^,\n]*,(\d*)$', re.MULTILINE)
 
 
 class Distribution(importlib.metadata.Distribution):
@@ -21,75 +21,81 @@ class Distribution(importlib.metadata.Distribution):
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.leftovers: tuple[str, ...] = ()  # the folders of other installs of it
+        named = _METADATA_FOLDER.fullmatch(os.path.basename(folder))
+        self.folder_name = canonicalize_name(named[1]) if named else ""
+        self.folder_version = (named and named[2]) or ""
 
     def read_text(self, filename: str) -> str | None:
         text = read_text(os.path.normpath(os.path.join(self.folder, filename)))
-        if text and filename == "METADATA":  # after the headers comes a whole README, which is slow to parse
-            return text.partition("\n\n")[0]
+        if text and filename in ("METADATA", "PKG-INFO"):
+            # The parser stops at a malformed header, and is slow on the README that follows them.
+            return "".join(_HEADER.findall(text.partition("\n\n")[0]))
         return text
 
     def locate_file(self, path: str | os.PathLike[str]) -> Path:
         return Path(self.folder).parent / path
+
+    def headers(self, name: str) -> list[str]:
+        try:
+            return [value.strip() for value in self.metadata.get_all(name) or ()]
+        except FileNotFoundError:  # how Python 3.15 says that there is no metadata
+            return []
+
+    def stated_version(self) -> str:
+        return next(iter(self.headers("Version")), "")
 
     def recorded_file(self, pattern: str) -> str | None:
         """The first installed file that matches. `files` would build a path object for each of many thousands."""
         match = re.search(f"^({pattern}),", self.read_text("RECORD") or "", re.MULTILINE)
         return match[1] if match else None
 
+    def recorded_sizes(self) -> dict[str, str]:
+        """Each installed file outside this folder, with its size where the record gives one."""
+        own = os.path.basename(self.folder) + "/"
+        return {path: size for path, size in _RECORD_ROW.findall(self.read_text("RECORD") or "") if own not in path}
+
+    def has_files(self) -> bool:
+        entry = owner_of(self.folder_name)
+        package = entry.package if entry else self.folder_name.replace("-", "_")
+        return any(
+            os.path.exists(self.locate_file(path)) for path in (f"{package}/__init__.py", *self.recorded_sizes())
+        )
+
 
 def distributions_on(import_path: Iterable[str]) -> dict[str, Distribution]:
-    """By their folders' names, so that thousands cost no reading. As in an import, the first on the path wins."""
-    found: dict[str, Distribution] = {}
-    for root in import_path:
+    """By their folders' names, so that thousands cost no reading."""
+    copies: dict[str, list[Distribution]] = {}
+    for root in dict.fromkeys(import_path):
         for folder in listing(root):
-            if match := _METADATA_FOLDER.fullmatch(folder):
-                found.setdefault(canonicalize_name(match[1]), Distribution(os.path.join(root, folder)))
-    return found
+            if folder.endswith("-info"):
+                distribution = Distribution(os.path.join(root, folder))
+                copies.setdefault(distribution.folder_name, []).append(distribution)
+    return {name: found[0] if len(found) == 1 else _in_force(found) for name, found in copies.items() if name}
 
 
-def package_of(distribution: Distribution, markers: Mapping[str, str], *, with_extras: bool) -> Package | None:
-    """None for what an interrupted uninstall leaves. `markers` describe the environment's Python."""
+def _in_force(copies: list[Distribution]) -> Distribution:
+    """As in an import, the first on the path wins; and in one folder, the one that describes the files there."""
+    root = os.path.dirname(next((copy for copy in copies if copy.has_files()), copies[0]).folder)
+    rivals = [copy for copy in copies if os.path.dirname(copy.folder) == root]
+    if len(rivals) == 1:
+        return rivals[0]
+    chosen = max(rivals, key=_merit)
+    # Debian ships some packages with two folders for the one install.
+    chosen.leftovers = tuple(copy.folder for copy in rivals if copy.folder_version != chosen.folder_version)
+    return chosen
+
+
+def _merit(distribution: Distribution) -> tuple[bool, int, float]:
+    """Whether anything is left of it, how well its record fits the files, and when it was installed."""
+    sizes = distribution.recorded_sizes()
+    misfits = [path for path, size in sizes.items() if not _has_size(distribution.locate_file(path), size)]
+    installed = os.lstat(distribution.folder).st_mtime
+    return bool(sizes or distribution.stated_version()), -len(misfits), installed
+
+
+def _has_size(file: Path, size: str) -> bool:
     try:
-        metadata = distribution.metadata
-    except FileNotFoundError:  # how Python 3.15 says that there is none
-        return None
-    versions = metadata.get_all("Version")
-    if not (versions and versions[0].strip()):
-        return None
-    lines = distribution.requires if distribution.folder.endswith(".egg-info") else metadata.get_all("Requires-Dist")
-    requires, optional = _requirements([line for line in lines or () if _is_needed(line, with_extras)], markers)
-    return Package(
-        version=versions[0].strip(),
-        installer=(distribution.read_text("INSTALLER") or "").strip() or None,
-        requires=requires,
-        optional=optional,
-        built_for=_foreign_tag(distribution, markers),
-    )
-
-
-def _is_needed(line: str, with_extras: bool) -> bool:
-    """Most lines belong to extras, and parsing them all would double the probe's time."""
-    return not re.search(r"\bextra\s*==", line) or (with_extras and line.startswith("nvidia"))
-
-
-def _requirements(lines: Iterable[str], markers: Mapping[str, str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those that hold for this Python, and the NVIDIA libraries that only an extra asks for."""
-    requires, optional = [], []
-    for line in lines:
-        with contextlib.suppress(ValueError, KeyError):
-            parsed = Requirement(line)
-            text = f"{canonicalize_name(parsed.name)}{parsed.specifier}"
-            if not parsed.marker or parsed.marker.evaluate({**markers, "extra": ""}):
-                requires.append(text)
-            elif "extra" in line:
-                optional.append(text)
-    return tuple(requires), tuple(optional)
-
-
-def _foreign_tag(distribution: Distribution, markers: Mapping[str, str]) -> str | None:
-    """The wheel's Python tag, if its compiled code is for another Python."""
-    tags = re.findall(r"^Tag: (\w+)-(\w+)-", distribution.read_text("WHEEL") or "", re.MULTILINE)
-    ours = "cp" + markers["python_version"].replace(".", "")
-    if tags and all(abi.startswith("cp") and python != ours for python, abi in tags):
-        return str(tags[0][0])
-    return None
+        return not size or file.stat().st_size == int(size)
+    except OSError:
+        return False

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from probes.access.files import files_in
 from probes.access.host import Host
 from probes.errors import InputError
 from probes.model.kinds import Reason
@@ -16,17 +17,63 @@ def choose(host: Host, requested: str | None) -> tuple[str, str]:
     """The interpreter, and what chose it."""
     if requested is not None:
         return _requested(host, requested), "--python"
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if host.env.get(variable) and (found := interpreter_at(host, host.env[variable])):
+    if variable := active_variable(host):
+        if found := interpreter_at(host, host.env[variable]):
             return found, variable
+        raise _without_interpreter(variable, host.env[variable])
     if on_path := pythons_on_path(host):
         return on_path[0], "PATH"
     return sys.executable, Reason.NO_PYTHON_ON_PATH
 
 
+def active_variable(host: Host) -> str | None:
+    """The one that names the active environment. A conda environment counts only if it was given a Python."""
+    if host.env.get("VIRTUAL_ENV"):
+        return "VIRTUAL_ENV"
+    prefix = host.env.get("CONDA_PREFIX")
+    if not prefix:
+        return None
+    holds_only_tools = os.path.isdir(prefix) and not (
+        interpreter_at(host, prefix) or _dead_link(prefix) or files_in(prefix, "conda-meta/python-[0-9]*")
+    )
+    return None if holds_only_tools else "CONDA_PREFIX"
+
+
+def _dead_link(place: str) -> str | None:
+    for path in (place, *(os.path.join(place, name) for name in _INSIDE_AN_ENVIRONMENT)):
+        if os.path.islink(path) and not os.path.exists(path):
+            return path
+    return None
+
+
+def _without_interpreter(chooser: str, place: str) -> InputError:
+    """Any other Python would be the wrong one to examine, and to change."""
+    if link := _dead_link(place):
+        return InputError(
+            _(
+                "{chooser}: the environment's interpreter is gone. {link} leads to {target}, which does not exist. "
+                "Install that Python again, or make the environment anew; or name another with --python.",
+                chooser=chooser,
+                link=link,
+                target=os.path.realpath(link),
+            )
+        )
+    return InputError(
+        _(
+            "{chooser}: the active environment, {folder}, is gone or has no interpreter. "
+            "Make it anew, or deactivate it; or name another with --python.",
+            chooser=chooser,
+            folder=place,
+        )
+    )
+
+
 def _requested(host: Host, place: str) -> str:
-    if place and (found := interpreter_at(host, os.path.expanduser(place))):
+    expanded = os.path.expanduser(place)
+    if place and (found := interpreter_at(host, expanded)):
         return found
+    if place and _dead_link(expanded):
+        raise _without_interpreter("--python", expanded)
     if os.path.isdir(place):
         raise InputError(
             _(

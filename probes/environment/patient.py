@@ -9,11 +9,12 @@ from probes.access.dispatch import Event, Transcript, dispatch
 from probes.access.files import read_text
 from probes.access.host import Host
 from probes.environment.interpreters import INSTALLERS, find_installer
+from probes.environment.projects import project_of
 from probes.errors import InputError
 from probes.model.facts import Fact, Seen, Unknown, seen
 from probes.model.kinds import Reason
 from probes.model.machine import Python, PythonKind
-from probes.versions import normal_architecture, numbers
+from probes.versions import normal_architecture, numbers, series
 from probes.wording import _
 from probes.wording.kinds import in_words
 
@@ -32,6 +33,10 @@ class Patient(msgspec.Struct, frozen=True, kw_only=True):
         python = seen(self.fact)
         return python.prefix if python and python.prefix else ""
 
+    def has_file(self, path: str) -> bool:
+        """Whether it is anywhere on the import path."""
+        return any(os.path.isfile(os.path.join(root, path)) for root in self.import_path)
+
 
 def describe(host: Host, command: str, chosen_by: str) -> Patient:
     return patient_from(host, command, chosen_by, dispatch(host, "describe", python=command).transcript())
@@ -44,6 +49,7 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
     if not said or numbers(said["version"]) < OLDEST:
         raise _unusable(command, chosen_by, transcript)
     prefix = said["prefix"]
+    settings = read_text(f"{prefix}/pyvenv.cfg") or ""
     python = Python(
         version=said["version"],
         executable=said["executable"] or command,
@@ -53,7 +59,9 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
         bits=said["bits"],
         chosen_by=chosen_by,
         externally_managed=said["externally_managed"] and prefix == said["base_prefix"],
-        made_by_uv=bool(re.search(r"^uv = ", read_text(f"{prefix}/pyvenv.cfg") or "", re.MULTILINE)),
+        made_by_uv=bool(re.search(r"^uv = ", settings, re.MULTILINE)),
+        made_for=_other_series(settings, said["version"]),
+        project=project_of(host, prefix),
         has_pip=any(os.path.isfile(f"{folder}/pip/__main__.py") for folder in said["path"]),
         bundled_pip=said["bundled_pip"],
         tools=tuple(tool for tool in INSTALLERS if find_installer(host, tool)),
@@ -65,6 +73,12 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
         markers=said["markers"],
         variables=said["environment"],
     )
+
+
+def _other_series(settings: str, version: str) -> str | None:
+    """A venv links to python3, which a system upgrade moves to a release that has another site-packages."""
+    made_by = re.search(r"^version(?:_info)? *= *(\d+\.\d+)", settings, re.MULTILINE)
+    return made_by[1] if made_by and made_by[1] != series(version) else None
 
 
 def _unusable(command: str, chosen_by: str, transcript: Transcript) -> InputError:

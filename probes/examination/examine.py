@@ -18,6 +18,7 @@ from probes.environment.patient import Patient, patient_from
 from probes.examination.head_start import HeadStart
 from probes.examination.request import Request
 from probes.examination.symptoms import symptoms_in
+from probes.goals import goals
 from probes.machine import cpu, pci, system
 from probes.model import quotes
 from probes.model.facts import Absent, Fact, Seen, Unknown, seen
@@ -25,6 +26,8 @@ from probes.model.kinds import Reason
 from probes.model.platforms import PLAIDML
 from probes.model.snapshot import Snapshot
 from probes.nvidia import cards, kernel, toolkits
+from probes.nvidia.jetson import jetson_gpu
+from probes.nvidia.query import start_query
 from probes.nvidia.userspace import DriverAnswers, driver_answers
 from probes.platforms import metal, rocm, tpu
 from probes.wording import _
@@ -64,7 +67,9 @@ class _Examination:
         self.request = request
         self.pool = pool
         self.progress = progress
-        self.snapshot = Snapshot(depth=request.depth, expect=request.expect, variables=system.variables(host))
+        self.snapshot = Snapshot(
+            depth=request.depth, expect=request.expect, framework=request.framework, variables=system.variables(host)
+        )
 
     def learn(self, **facts: Any) -> None:
         self.snapshot = msgspec.structs.replace(self.snapshot, **facts)
@@ -82,6 +87,8 @@ class _Examination:
             self.inspect_builds(patient, natives)  # while the driver is being asked
 
         answers = asking.result()
+        if isinstance(answers.cuinit, Absent) and (folder := survey.own_driver_folder(host, patient, natives)):
+            answers = driver_answers(host, start_query(host, folder))
         self.look_at_nvidia(answers)
         self.look_at_platforms(patient, answers.wedged)
         if host.os_name == "windows":
@@ -117,16 +124,22 @@ class _Examination:
     def look_at_nvidia(self, answers: DriverAnswers) -> None:
         host = self.host
         self.learn(driver=answers.driver, nvml=answers.nvml, cuinit=answers.cuinit)
-        self.learn(cards=guarded(cards.cards, self.snapshot.pci, answers, host.env))
+        built_in = jetson_gpu(host) if self.snapshot.is_jetson else None
+        self.learn(cards=guarded(cards.cards, self.snapshot.pci, answers, host.env, built_in))
         if host.os_name != "linux":
             return
         self.learn(module=guarded(kernel.loaded_module, host), device_files=guarded(kernel.device_files, host))
-        if isinstance(self.snapshot.cards, Absent):
+        has_no_card = isinstance(self.snapshot.cards, Absent)
+        # Some switches take the card off the bus too.
+        if isinstance(self.snapshot.module, Absent) and (not has_no_card or self.request.expect == "cuda"):
+            self.learn(switch=guarded(kernel.switch, host))
+        if has_no_card or not {"cuda", "opencl"}.intersection(goals(self.snapshot)):
             return
         lines = kernel.kernel_messages(host)
         self.learn(xids=tuple(line.strip() for line in lines if "Xid" in line)[-5:])
         # The log reaches back to the last boot, so it explains only a driver that fails now.
-        if not any(card.answers for card in answers.cards) or any(card.lost for card in answers.cards):
+        listed = (*answers.cards, *answers.cuda_cards)
+        if not any(card.answers for card in listed) or any(card.lost for card in listed):
             self.learn(module_files=guarded(kernel.module_files, host), secure_boot=guarded(kernel.secure_boot, host))
             self.learn(symptoms=symptoms_in("\n".join(lines), quotes.KERNEL_LOG))
 
@@ -139,7 +152,8 @@ class _Examination:
         if host.os_name == "macos":
             self.learn(mac_gpus=guarded(metal.mac_gpus, host))
         has_rocm_build = any(build.accelerator == "rocm" for build in self.snapshot.builds)
-        if host.os_name == "linux" and (self.is_asked_for("rocm") or host.exists("/dev/kfd") or has_rocm_build):
+        is_rocm_wanted = self.is_asked_for("rocm") or "rocm" in goals(self.snapshot)
+        if host.os_name == "linux" and (is_rocm_wanted or has_rocm_build or host.exists("/dev/kfd")):
             self.learn(rocm=guarded(rocm.rocm, host))
         self.look_at_opencl(patient, wedged)
 

@@ -1,12 +1,14 @@
 """Which library is validated on which devices, and what is skipped and why."""
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from probes.catalog import entry as tables
 from probes.catalog.entry import Entry, Workload
-from probes.catalog.libraries import entry_of
+from probes.catalog.libraries import NUMPY, entry_of
 from probes.environment.patient import Patient
 from probes.goals import goals
+from probes.gpus import selections
 from probes.model.builds import Build
 from probes.model.facts import Seen, Unknown, seen
 from probes.model.kinds import Reason
@@ -22,6 +24,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     python: str | None = None  # None for the doctor's own NumPy and OpenCL
     platform: str | None = None  # the back end to start beside the CPU's, for libraries that must be told
     options: dict[str, str] = {}
+    selections: tuple[dict[str, str], ...] = ()  # where there are several GPUs, the variable that shows each alone
 
 
 def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -> list[Job | Run]:
@@ -36,17 +39,18 @@ def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -
             planned.append(Run(entry.name, "gpu", "skipped", detail=Reason.DRIVER_SILENT))
         else:
             planned += _library_jobs(snapshot, build, patient.command, connect)
-    return planned + _built_in_jobs(snapshot)
+    return planned + _built_in_jobs(snapshot, patient)
 
 
 def _built_in(name: str) -> Entry:
     return msgspec.structs.replace(entry_of(name), workload=Workload(module=name))
 
 
-def _built_in_jobs(snapshot: Snapshot) -> list[Job]:
+def _built_in_jobs(snapshot: Snapshot, patient: Patient) -> list[Job]:
     planned = []
-    if not snapshot.builds and snapshot.expect != "opencl":
-        planned.append(Job(entry=_built_in("numpy")))
+    if not (snapshot.builds or snapshot.framework) and snapshot.expect != "opencl":
+        has_numpy = NUMPY in snapshot.installed or patient.has_file("numpy/__init__.py")
+        planned.append(Job(entry=_built_in(NUMPY), python=patient.command if has_numpy else None))
     opencl = seen(snapshot.opencl)
     if not (opencl and opencl.devices) or snapshot.expect == "cpu":
         return planned
@@ -64,12 +68,15 @@ def _library_jobs(snapshot: Snapshot, build: Build, python: str, connect: bool) 
         return [Job(entry=entry, python=python)]
     if entry.runs_on == "opencl":  # its settings choose the device
         return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
-    if build.accelerator in wanted or ("metal" in wanted and _can_use_metal(entry, snapshot)):
-        return [Job(entry=entry, kinds=("cpu", "gpu"), required=("gpu",), python=python, platform=build.accelerator)]
+    on_gpu = Job(entry=entry, kinds=("cpu", "gpu"), required=("gpu",), python=python)
+    if build.accelerator in wanted:
+        return [msgspec.structs.replace(on_gpu, platform=build.accelerator, selections=selections(snapshot, build))]
+    if "metal" in wanted and _can_use_metal(entry, snapshot):
+        return [on_gpu]
     if build.accelerator is None and ("cuda" in wanted or "rocm" in wanted):
         return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
     if "tpu" in wanted and entry.tpu:
-        return _tpu_jobs(entry, entry.tpu, seen(snapshot.tpu) or Tpu(), python, connect)
+        return _tpu_jobs(snapshot, build, entry.tpu, python, connect)
     return [Job(entry=entry, python=python)]
 
 
@@ -79,7 +86,22 @@ def _can_use_metal(entry: Entry, snapshot: Snapshot) -> bool:
     return entry.metal.plugin is None or entry.metal.plugin in snapshot.installed
 
 
-def _tpu_jobs(entry: Entry, use: tables.Tpu, tpu: Tpu, python: str, connect: bool) -> list[Job | Run]:
+def _drives_chips(build: Build, snapshot: Snapshot) -> bool:
+    use = entry_of(build.framework).tpu
+    if not use:
+        return False
+    if use.asks_metadata:
+        return canonicalize_name(use.asks_metadata) in snapshot.installed
+    return not use.distributions or any(name in snapshot.installed for name in use.distributions)
+
+
+def _tpu_jobs(snapshot: Snapshot, build: Build, use: tables.Tpu, python: str, connect: bool) -> list[Job | Run]:
+    entry, tpu = entry_of(build.framework), seen(snapshot.tpu) or Tpu()
+    drivers = [other for other in snapshot.builds if _drives_chips(other, snapshot)]
+    if tpu.chips and drivers and build not in drivers:  # it is there for the CPU, to load data
+        if use.takes_chip_at_import and not build.distribution.endswith("-cpu"):
+            return [Run(entry.name, "cpu", "skipped", detail=Reason.NOT_A_TPU_BUILD)]
+        return [Job(entry=entry, python=python)]
     obstacle = _tpu_obstacle(use, tpu, connect)
     if not obstacle:
         options = {"tpu": _tpu_address(tpu)} if use.takes_address else {}

@@ -6,6 +6,7 @@ import msgspec
 
 from probes.access.dispatch import Event, Transcript
 from probes.access.ending import ILLEGAL_INSTRUCTION
+from probes.catalog.libraries import NUMPY
 from probes.examination.jobs import Job
 from probes.model.kinds import Reason
 from probes.model.runs import Failure, Run
@@ -29,6 +30,8 @@ def runs_in(job: Job, transcript: Transcript) -> list[Run]:
             runs.append(msgspec.structs.replace(stage, failure="cpu-fallback", detail=detail))
     if last := _unfinished(job, stage, transcript):
         runs.append(last)
+    if job.entry.name == NUMPY and not job.python:
+        return [msgspec.structs.replace(run, detail=run.detail or Reason.DOCTORS_COPY) for run in runs]
     return runs
 
 

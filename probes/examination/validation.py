@@ -11,8 +11,10 @@ from probes.examination.jobs import Job
 from probes.examination.request import Request
 from probes.examination.runs import runs_in, with_speedups
 from probes.examination.symptoms import symptoms_in
+from probes.gpus import passed_gpus
 from probes.model import quotes
 from probes.model.runs import Run, Symptom
+from probes.nvidia.query import with_time_for_cards
 from probes.wording import _
 
 _NO_METADATA_SERVER = {"TPU_SKIP_MDS_QUERY": "1", "NO_GCE_CHECK": "true"}
@@ -32,6 +34,7 @@ def validate(
         progress(_("Multiplying with {library}", library=job.entry.label))
         transcript = _run(host, job, job.kinds, request)
         done = _with_blame_placed(host, job, request, runs_in(job, transcript))
+        done = _with_each_gpu_alone(host, job, request, done)
         runs += with_speedups(done)
         symptoms += _symptoms(job, done, transcript.ended.output)
     return runs, symptoms
@@ -53,20 +56,36 @@ def _with_blame_placed(host: Host, job: Job, request: Request, runs: list[Run]) 
     return on_cpu_alone + on_accelerator
 
 
-def _run(host: Host, job: Job, kinds: Sequence[str], request: Request) -> Transcript:
+def _with_each_gpu_alone(host: Host, job: Job, request: Request, runs: list[Run]) -> list[Run]:
+    """One bad GPU may end the process, or the framework's start, before a good one has had its turn."""
+    on_gpu = [run for run in runs if run.on_gpu]
+    has_died = any(run.failure in ("raised", "crashed") for run in on_gpu)
+    if not has_died or passed_gpus(runs) or len({run.device for run in on_gpu}) >= len(job.selections):
+        return runs
+    alone = []
+    for index, selection in enumerate(job.selections):
+        for run in runs_in(job, _run(host, job, ("gpu",), request, selection)):
+            alone.append(msgspec.structs.replace(run, device=f"gpu:{index}"))
+    if not passed_gpus(alone):
+        return runs
+    return [run for run in runs if not run.on_gpu] + alone
+
+
+def _run(
+    host: Host, job: Job, kinds: Sequence[str], request: Request, selection: dict[str, str] | None = None
+) -> Transcript:
     workload = job.entry.workload
-    env = _variables(job, kinds)
+    env = child_variables(kinds, job) | (selection or {})
+    seconds = with_time_for_cards(host, FRAMEWORK_SECONDS)
     if not workload:
-        errand = dispatch(
-            host, "try_import", python=job.python, env=env, seconds=FRAMEWORK_SECONDS, module=job.entry.module
-        )
+        errand = dispatch(host, "try_import", python=job.python, env=env, seconds=seconds, module=job.entry.module)
         return errand.transcript()
     errand = dispatch(
         host,
         "validate",
         python=job.python,
         env=env,
-        seconds=FRAMEWORK_SECONDS,
+        seconds=seconds,
         workload=workload.module,
         main_task=workload.task,
         kinds=list(kinds),
@@ -78,20 +97,22 @@ def _run(host: Host, job: Job, kinds: Sequence[str], request: Request) -> Transc
     return errand.transcript()
 
 
-def _variables(job: Job, kinds: Sequence[str]) -> dict[str, str]:
+def child_variables(kinds: Sequence[str] = ("cpu",), job: Job | None = None) -> dict[str, str]:
     """Keep the child off every device that it is not to use, and off the network."""
     env = {**_NO_METADATA_SERVER, "PYTHONIOENCODING": "utf-8"}
     if "gpu" not in kinds:
         env |= _NO_GPU
     if "tpu" not in kinds:
         env["TPU_LOAD_LIBRARY"] = "0"
-    platforms = f"{job.platform},cpu" if job.platform and tuple(kinds) != ("cpu",) else "cpu"
     for entry in entries():
         if not entry.workload:
             continue
         env |= entry.workload.variables
         if entry.workload.platform_variable:
-            env[entry.workload.platform_variable] = platforms
+            env[entry.workload.platform_variable] = "cpu"
+    own_variable = job.entry.workload.platform_variable if job and job.entry.workload else None
+    if job and job.platform and own_variable and tuple(kinds) != ("cpu",):
+        env[own_variable] = f"{job.platform},cpu"
     return env
 
 

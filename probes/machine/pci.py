@@ -1,6 +1,7 @@
 """Graphics cards and TPU chips on the PCI bus, which shows them with no driver at all."""
 
 import re
+from typing import Literal
 
 from probes.access.host import Host
 from probes.model.facts import Fact, Seen, Unknown
@@ -29,19 +30,27 @@ def normal_address(bus: str) -> str:
     return bus.lower()[-12:]
 
 
+def _kind(vendor: str, pci_class: str) -> Literal["display", "accelerator", "other"]:
+    if pci_class.startswith("03"):
+        return "display"
+    # AMD's Instinct cards, from the MI300 on. Source: Linux, amdgpu_drv.c.
+    return "accelerator" if vendor == AMD and pci_class.startswith("12") else "other"
+
+
 def _from_sysfs(host: Host, folder: str) -> PciDevice | None:
     def field(name: str) -> str:
         return (host.read(f"{folder}/{name}") or "").strip().removeprefix("0x")
 
-    vendor, display = field("vendor"), field("class").startswith("03")
-    if not display and vendor != GOOGLE:
+    vendor = field("vendor")
+    kind = _kind(vendor, field("class"))
+    if kind == "other" and vendor != GOOGLE:
         return None
 
     address, holder = folder.rpartition("/")[2], host.link_name(f"{folder}/driver")
     return PciDevice(
         vendor=vendor,
         device=field("device"),
-        kind="display" if display else "other",
+        kind=kind,
         address=address,
         subsystem=field("subsystem_device"),
         holder=holder,

@@ -10,7 +10,7 @@ import psutil
 from probes.access.host import Host
 from probes.catalog.libraries import entries
 from probes.model.facts import Fact, Seen
-from probes.model.machine import Hosting, System
+from probes.model.machine import BatchJob, Hosting, Scheduler, System
 
 # Only these and the catalogue's are recorded, so no token can reach a report through a variable. TPU addresses are
 # parsed instead.
@@ -26,6 +26,13 @@ _VARIABLES = (
     "OCL_ICD_VENDORS",
     "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION",
 )
+DEVICE_TREE_MODELS = "/proc/device-tree/compatible"
+# The variables that name a job, and those that are set only in one that has GPUs.
+_SCHEDULERS: dict[Scheduler, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "slurm": (("SLURM_JOB_ID", "SLURM_JOBID"), ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "SLURM_GPUS_ON_NODE")),
+    "pbs": (("PBS_JOBID",), ("PBS_GPUFILE",)),
+    "lsf": (("LSB_JOBID",), ("CUDA_VISIBLE_DEVICES_ORIG",)),
+}
 _FAMILIES = {
     "ubuntu": "ubuntu",
     "debian": "debian",
@@ -65,8 +72,10 @@ def _linux(host: Host) -> System:
         release=release or None,
         family=next((_FAMILIES[word] for word in lineage if word in _FAMILIES), None),
         architecture=host.architecture,
-        wsl="microsoft" in release.lower(),
+        wsl="microsoft" in release.lower() or host.exists("/dev/dxg"),  # people build kernels of their own
         container=_in_container(host),
+        jetson=is_jetson(host),
+        job=_batch_job(host),
     )
 
 
@@ -98,10 +107,23 @@ def memory_mib(host: Host) -> tuple[int | None, int | None]:
     return total >> 20, min(total, memory.available) >> 20
 
 
+def is_jetson(host: Host) -> bool:
+    return host.exists("/etc/nv_tegra_release") or "nvidia,tegra" in (host.read(DEVICE_TREE_MODELS) or "")
+
+
+def _batch_job(host: Host) -> BatchJob | None:
+    for scheduler, (job_variables, gpu_variables) in _SCHEDULERS.items():
+        if any(name in host.env for name in job_variables):
+            return BatchJob(scheduler=scheduler, has_gpus=any(host.env.get(name) for name in gpu_variables))
+    return None
+
+
 def _in_container(host: Host) -> bool:
-    named = ("container", "KUBERNETES_SERVICE_HOST", "SINGULARITY_CONTAINER", "APPTAINER_CONTAINER")
+    named = ("KUBERNETES_SERVICE_HOST", "SINGULARITY_CONTAINER", "APPTAINER_CONTAINER")
+    manager = host.env.get("container") or host.read("/run/systemd/container") or ""
     return (
-        any(map(host.exists, ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")))
+        any(map(host.exists, ("/.dockerenv", "/run/.containerenv")))
+        or manager.strip() not in ("", "wsl")  # systemd counts WSL itself as a container
         or any(name in host.env for name in named)
         or bool(re.search(r"/(docker|kubepods|lxc)\b", host.read("/proc/1/cgroup") or ""))
     )

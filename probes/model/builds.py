@@ -8,7 +8,7 @@ import msgspec
 
 from probes.model.cuda_names import component
 from probes.model.facts import UNKNOWN, Fact, Model
-from probes.model.marks import Label, Verbatim
+from probes.model.marks import DistributionName, Label, Name, Verbatim, Version
 
 Accelerator = Literal["cuda", "rocm", "none"]
 Supplier = Literal["pip", "conda", "toolkit", "system", "bundled", "other"]
@@ -38,7 +38,7 @@ Kernels = tuple[Bundle, ...]
 class Copy(Model, frozen=True, kw_only=True):
     """One file of a shared library."""
 
-    path: str
+    path: Name[str]
     supplier: Verbatim[Supplier] = msgspec.field(name="origin")
     version: Verbatim[str | None] = None
     damaged: bool = False
@@ -78,23 +78,24 @@ class SharedLibrary(Model, frozen=True, kw_only=True):
 class Compiler(Model, frozen=True, kw_only=True):
     """XLA's run-time tools."""
 
-    ptxas: Fact[str] = UNKNOWN
-    libdevice: Fact[str] = UNKNOWN
-    elsewhere: str | None = None  # a toolkit that has them and that XLA does not search
+    ptxas: Name[Fact[str]] = UNKNOWN
+    libdevice: Name[Fact[str]] = UNKNOWN
+    elsewhere: Name[str | None] = None  # a toolkit that has them and that XLA does not search
 
 
 class Build(Model, frozen=True, kw_only=True):
     framework: Label[Verbatim[str]]  # its name in the catalogue; a later release may store one that is not there
-    distribution: Verbatim[str]
-    version: Verbatim[str]
+    distribution: DistributionName
+    version: Version[str]  # empty where no metadata states it
     accelerator: Verbatim[Accelerator | None] = None
     cuda: Verbatim[str | None] = None  # built against
     cudnn: Verbatim[str | None] = None  # built against
     kernels: Fact[Kernels] = UNKNOWN
     cudnn_kernels: Fact[Kernels] = UNKNOWN
     libraries: tuple[SharedLibrary, ...] = ()
-    driver_stub: str | None = None  # a stub that this build would load in the driver's place
-    link_folder: str | None = None  # in the environment, and searched by its loader
+    driver_stub: Name[str | None] = None  # a stub that this build would load in the driver's place
+    misses_driver: bool = False  # its loader finds no libcuda
+    link_folder: Name[str | None] = None  # in the environment, and searched by its loader
     compiler: Compiler | None = None  # None where the build needs none
     gfx_targets: Verbatim[tuple[str, ...] | None] = None
     mlcompute: bool = False

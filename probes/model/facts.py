@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from probes.model.kinds import Reason
-from probes.model.marks import Volatile
+from probes.model.marks import Name, Volatile
 
 T = TypeVar("T", covariant=True)
 
@@ -16,11 +16,11 @@ class Model(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Seen(Model, Generic[T], frozen=True, tag_field="state", tag="seen"):
     value: T  # it has the marks of the field that holds the fact
-    source: Volatile[str] = ""  # a path, a program, a Place or a line of a log
+    source: Volatile[Name[str]] = ""  # a path, a program, a Place or a line of a log
 
 
 class Absent(Model, frozen=True, tag_field="state", tag="absent"):
-    looked_in: Volatile[tuple[str, ...]] = ()
+    looked_in: Volatile[Name[tuple[str, ...]]] = ()
 
 
 class Unknown(Model, frozen=True, tag_field="state", tag="unknown"):

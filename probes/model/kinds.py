@@ -86,6 +86,8 @@ class Reason(Kind):
     TPU_BUSY = "tpu-busy"
     NO_LIBTPU = "no-libtpu"
     NO_TPU_IN_REACH = "no-tpu-in-reach"
+    NOT_A_TPU_BUILD = "not-a-tpu-build"
+    DOCTORS_COPY = "doctors-copy"  # of a run that passed
     NO_DEVICE = "lists-no-device"
     RAN_ELSEWHERE = "ran-elsewhere"
     RELATIVE_ERROR = "relative-error"

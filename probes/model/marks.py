@@ -1,11 +1,13 @@
 """Marks on a fact's fields, which tell redaction and comparison how to treat them.
 
-Text with no mark is scrubbed in a report, so a forgotten mark leaks nothing.
+Text with no mark is taken for a program's own words. A report scrubs it hardest, so a forgotten mark leaks nothing.
 """
 
 import enum
 import functools
 from typing import Annotated, NamedTuple, TypeVar, get_type_hints
+
+import msgspec
 
 T = TypeVar("T")
 
@@ -14,14 +16,24 @@ class Mark(enum.Enum):
     VERBATIM = enum.auto()
     VOLATILE = enum.auto()
     LABEL = enum.auto()
+    NAME = enum.auto()
+    VERSION = enum.auto()
 
 
 # A version, an id or a fixed word, which a report keeps as it is. cuDNN 8.9.7.29 looks like an IP address.
 Verbatim = Annotated[T, Mark.VERBATIM]
+# A path or another name from the machine. Commands hold it, so a report takes out only what names a person or a host.
+Name = Annotated[T, Mark.NAME]
+# A package's version, or a requirement. A report keeps it, but for a local tag that someone made up.
+Version = Annotated[T, Mark.VERSION]
 # Changes from one minute to the next, or says only how a fact was read. A comparison passes over it.
 Volatile = Annotated[T, Mark.VOLATILE]
 # Names its item in a list, so that a comparison pairs items by it and not by their order.
 Label = Annotated[T, Mark.LABEL]
+
+
+# What installers take for a package's name. Anything else in a stored report could be an option or an address.
+DistributionName = Verbatim[Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$")]]
 
 
 class Private(NamedTuple):

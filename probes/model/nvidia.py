@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 
 from probes.model.facts import Model
-from probes.model.marks import Private, Verbatim, Volatile
+from probes.model.marks import Name, Private, Verbatim, Volatile
 
 Capability = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,2}\.[0-9]$")]
+SwitchingTool = Literal["prime-select", "envycontrol", "system76-power"]
 
 
 class GpuProcess(Model, frozen=True, kw_only=True):
@@ -18,7 +19,7 @@ class GpuProcess(Model, frozen=True, kw_only=True):
 
 
 class Card(Model, frozen=True, kw_only=True):
-    name: str
+    name: Verbatim[str]
     device: Verbatim[str | None] = None  # PCI device id
     chip: Verbatim[str | None] = None
     capability: Verbatim[Capability | None] = None
@@ -45,7 +46,7 @@ class Module(Model, frozen=True, kw_only=True):
 class ModuleFiles(Model, frozen=True, kw_only=True):
     """Kernel modules on disk."""
 
-    kernels: Verbatim[tuple[str, ...]]
+    kernels: Name[tuple[str, ...]]
     version: Verbatim[str | None] = None
     open: bool | None = None
     signed: bool | None = None
@@ -56,8 +57,16 @@ class Driver(Model, frozen=True, kw_only=True):
 
     version: Verbatim[str | None] = None
     cuda_ceiling: Verbatim[str | None] = None
-    path: str | None = None
+    path: Name[str | None] = None
     stub: bool = False
+    off_path: bool = False  # in a folder that the system's loader does not search, as on NixOS
+
+
+class Switch(Model, frozen=True, kw_only=True):
+    """A setting that keeps the kernel module from loading, as laptops have to save power."""
+
+    tool: Verbatim[SwitchingTool | None] = None  # None: made by hand
+    file: Name[str | None] = None
 
 
 class Reply(Model, frozen=True, kw_only=True):
@@ -73,12 +82,12 @@ class Reply(Model, frozen=True, kw_only=True):
 
 
 class DeviceFile(Model, frozen=True, kw_only=True):
-    path: str
+    path: Verbatim[str]
     usable: bool
-    group: str | None = None
+    group: Name[str | None] = None
 
 
 class Toolkit(Model, frozen=True, kw_only=True):
     version: Verbatim[str]
-    path: str | None = None
+    path: Name[str | None] = None
     on_path: bool = False  # its nvcc is the one that the shell finds

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from probes.model.facts import UNKNOWN, Fact, Model
-from probes.model.marks import Label, Private, Verbatim
+from probes.model.marks import Label, Name, Private, Verbatim
 from probes.model.nvidia import DeviceFile, GpuProcess
 
 PLAIDML = "plaidml"  # its name in the catalogue; it has a probe and rules of its own
@@ -13,14 +13,14 @@ MacVendor = Literal["apple", "amd", "intel", "nvidia", "other"]
 
 
 class Icd(Model, frozen=True, kw_only=True):
-    path: str
-    library: str
+    path: Name[str]
+    library: Name[str]
     error: str | None = None  # why the library does not load: a Reason, or the loader's own words
 
 
 class OpenclDevice(Model, frozen=True, kw_only=True):
-    name: str
-    platform: str
+    name: Verbatim[str]
+    platform: Verbatim[str]
     kind: Verbatim[OpenclKind]
     version: Verbatim[str | None] = None
     memory_mib: int | None = None
@@ -50,15 +50,15 @@ class PlaidmlDevice(Model, frozen=True, kw_only=True):
 
 class Plaidml(Model, frozen=True, kw_only=True):
     settings: Fact[PlaidmlSettings] = UNKNOWN
-    settings_path: str | None = None  # where new settings belong
-    native_library: Fact[str] = UNKNOWN
-    opencl_loader: Fact[str] = UNKNOWN
+    settings_path: Name[str | None] = None  # where new settings belong
+    native_library: Name[Fact[str]] = UNKNOWN
+    opencl_loader: Name[Fact[str]] = UNKNOWN
     devices: Fact[tuple[PlaidmlDevice, ...]] = UNKNOWN
     keras_backend: Verbatim[str | None] = None
 
 
 class MacGpu(Model, frozen=True, kw_only=True):
-    name: str
+    name: Verbatim[str]
     vendor: Verbatim[MacVendor]
     metal: bool | None = None
     family: Verbatim[str | None] = None
@@ -80,7 +80,7 @@ class Tpu(Model, frozen=True, kw_only=True):
     generation: Verbatim[str | None] = None
     chips: int = 0
     device_files: tuple[DeviceFile, ...] = ()
-    libtpu: Fact[str] = UNKNOWN
+    libtpu: Name[Fact[str]] = UNKNOWN
     holder: Fact[GpuProcess] = UNKNOWN
     held_by_caller: bool = False  # by the notebook or script that started the doctor
     lock_refused: bool = False  # the lock file exists and this user cannot write it

@@ -19,7 +19,7 @@ class Run(msgspec.Struct, frozen=True):
     device: Label[Verbatim[str]]  # cpu, gpu:0, tpu:0, ...
     status: Verbatim[Literal["passed", "failed", "skipped"]]
     task: Label[Verbatim[Task]] = "matmul"
-    device_name: str | None = None
+    device_name: Verbatim[str | None] = None
     size: int | None = None
     startup_seconds: Volatile[float | None] = None
     first_seconds: Volatile[float | None] = None
@@ -34,13 +34,17 @@ class Run(msgspec.Struct, frozen=True):
     def on_cpu(self) -> bool:
         return self.device.startswith("cpu")
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.startswith("gpu")
+
 
 class Symptom(Model, frozen=True, kw_only=True):
     """A known message. The fields from `certain` on are its signature's: see probes.text.signatures."""
 
     finding: Verbatim[str]
     text: str
-    source: str  # see probes.model.quotes
+    source: Verbatim[str]  # see probes.model.quotes
     certain: bool = True
     warning: bool = False
     needs_gpu: bool = False

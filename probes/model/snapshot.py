@@ -3,8 +3,8 @@
 from probes.model.builds import Build
 from probes.model.facts import UNKNOWN, Fact, Model, seen
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
-from probes.model.marks import Verbatim, Volatile
-from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Toolkit
+from probes.model.marks import Name, Verbatim, Volatile
+from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Switch, Toolkit
 from probes.model.platforms import MacGpu, Opencl, Plaidml, Rocm, Tpu
 from probes.model.runs import LogFacts, Run, Symptom
 from probes.model.terms import Depth, Goal, Os
@@ -18,9 +18,10 @@ class Snapshot(Model, frozen=True, kw_only=True):
 
     depth: Verbatim[Depth] = "quick"
     expect: Verbatim[Goal | None] = None
+    framework: Verbatim[str | None] = None  # the one library that was asked for
     interrupted: bool = False
     from_screen: bool = False  # the text was check's own screen: its causes, without its facts
-    variables: dict[str, str] = {}  # noqa: RUF012 - msgspec copies empty defaults
+    variables: Name[dict[str, str]] = {}  # noqa: RUF012 - msgspec copies empty defaults
 
     system: Fact[System] = UNKNOWN
     cpu: Fact[Cpu] = UNKNOWN
@@ -35,6 +36,7 @@ class Snapshot(Model, frozen=True, kw_only=True):
     module: Fact[Module] = UNKNOWN
     module_files: Fact[ModuleFiles] = UNKNOWN
     secure_boot: Fact[bool] = UNKNOWN
+    switch: Fact[Switch] = UNKNOWN
     device_files: Fact[tuple[DeviceFile, ...]] = UNKNOWN
     driver: Fact[Driver] = UNKNOWN
     nvml: Fact[Reply] = UNKNOWN
@@ -56,6 +58,11 @@ class Snapshot(Model, frozen=True, kw_only=True):
     def os(self) -> Os | None:
         system = seen(self.system)
         return system.os if system else None
+
+    @property
+    def is_jetson(self) -> bool:
+        system = seen(self.system)
+        return system is not None and system.jetson
 
     @property
     def installed(self) -> dict[str, Package]:

@@ -15,7 +15,10 @@ from probes.nvidia.userspace import DriverAnswers
 from probes.versions import numbers
 
 
-def cards(pci: Fact[tuple[PciDevice, ...]], answers: DriverAnswers, env: Mapping[str, str]) -> Fact[tuple[Card, ...]]:
+def cards(
+    pci: Fact[tuple[PciDevice, ...]], answers: DriverAnswers, env: Mapping[str, str], built_in: Card | None = None
+) -> Fact[tuple[Card, ...]]:
+    """`built_in` is a Jetson's GPU, which is on no bus."""
     on_bus = [
         Card(name="", device=device.device, address=device.address, holder=device.holder)
         for device in seen(pci) or ()
@@ -28,8 +31,10 @@ def cards(pci: Fact[tuple[PciDevice, ...]], answers: DriverAnswers, env: Mapping
     for card in answers.cards:
         if card.lost:
             _mark_lost(found, card)
+    found = sorted(map(identified, found), key=lambda card: card.address or "")
+    if built_in:  # no desktop branch serves it
+        found = [msgspec.structs.replace(_filled(card, built_in), last_branch=None) for card in found or [built_in]]
     if found:
-        found = sorted(map(identified, found), key=lambda card: card.address or "")
         return Seen(with_visibility(found, answers.cuda_cards, env), Place.DRIVER if named else Place.PCI_BUS)
     has_no_driver = isinstance(answers.nvml, Absent) and isinstance(answers.cuinit, Absent)
     if isinstance(pci, Seen) or has_no_driver:

@@ -4,13 +4,22 @@ import os
 import re
 
 from probes.access.host import Host
+from probes.machine.system import is_jetson
 from probes.model.facts import Absent, Fact, Seen, Unknown
 from probes.model.kinds import Reason
-from probes.model.nvidia import DeviceFile, Module, ModuleFiles
+from probes.model.nvidia import DeviceFile, Module, ModuleFiles, Switch, SwitchingTool
 
 _BANNER = re.compile(r"NVRM\s+version:\s+NVIDIA\s+UNIX\s+(Open\s+)?[\w\s]{0,40}?\s(\d{3}\.\d+(?:\.\d+)?)")
 _MODULE_FILE = re.compile(r"/(nvidia(?:-current|-tesla(?:-\d+)?|-legacy-\d+xx)?(?:-open)?)\.ko(?:\.\w+)?:")
 _EFI_VARIABLES = "/sys/firmware/efi/efivars"
+_MODPROBE_FOLDERS = ("/etc/modprobe.d", "/lib/modprobe.d", "/usr/lib/modprobe.d")
+_BLOCKS_MODULE = re.compile(r"^(alias +nvidia +off|install +nvidia +\S*/(false|true))\b", re.MULTILINE)
+# How each tool signs the file that it writes.
+_SWITCHING_TOOLS: dict[str, SwitchingTool] = {
+    "nvidia-prime": "prime-select",
+    "envycontrol": "envycontrol",
+    "system76-power": "system76-power",
+}
 
 
 def parse_banner(text: str) -> Module | None:
@@ -60,6 +69,19 @@ def secure_boot(host: Host) -> Fact[bool]:
     return Seen(enabled and not is_on("MokSBStateRT"), _EFI_VARIABLES)
 
 
+def switch(host: Host) -> Fact[Switch]:
+    """`blacklist` alone stops nothing, since the driver's libraries load the module by its name."""
+    for file in (file for folder in _MODPROBE_FOLDERS for file in host.glob(f"{folder}/*.conf")):
+        text = host.read(file) or ""
+        tool = next((tool for sign, tool in _SWITCHING_TOOLS.items() if sign in text.lower()), None)
+        if _BLOCKS_MODULE.search(text) or (tool and re.search(r"^blacklist +nvidia *$", text, re.MULTILINE)):
+            return Seen(Switch(tool=tool, file=file), file)
+    profile = host.read("/etc/prime-discrete") or host.output_of("prime-select", "query") or ""
+    if profile.strip() in ("off", "intel", "integrated"):
+        return Seen(Switch(tool="prime-select"), "prime-select")
+    return Absent(_MODPROBE_FOLDERS)
+
+
 def device_file(host: Host, path: str) -> DeviceFile:
     group = None
     try:
@@ -72,7 +94,9 @@ def device_file(host: Host, path: str) -> DeviceFile:
 
 
 def device_files(host: Host) -> Fact[tuple[DeviceFile, ...]]:
-    patterns = ("/dev/nvidiactl", "/dev/nvidia[0-9]*", "/dev/nvidia-uvm", "/dev/dxg")
+    patterns: tuple[str, ...] = ("/dev/nvidiactl", "/dev/nvidia[0-9]*", "/dev/nvidia-uvm", "/dev/dxg")
+    if is_jetson(host):
+        patterns += ("/dev/nvmap", "/dev/nvhost-ctrl-gpu", "/dev/nvhost-gpu", "/dev/nvgpu/igpu0/ctrl")
     found = tuple(device_file(host, path) for pattern in patterns for path in host.glob(pattern))
     return Seen(found, "/dev") if found else Absent(patterns)
 

@@ -7,14 +7,14 @@ import msgspec
 
 from probes.access.dispatch import Errand, Event, Transcript
 from probes.access.ending import Ended
-from probes.access.host import Host
+from probes.access.host import PROBE_SECONDS, Host
 from probes.binaries.loader import Loader
 from probes.machine.pci import normal_address
 from probes.machine.processes import process
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, Unknown, seen
 from probes.model.kinds import Reason
 from probes.model.nvidia import Card, Driver, Reply
-from probes.nvidia.query import driver_files
+from probes.nvidia.query import driver_files, with_time_for_cards
 from probes.versions import cuda_release
 
 STUB_ERROR = 34
@@ -49,14 +49,16 @@ def driver_answers(host: Host, query: Errand | None) -> DriverAnswers:
         from probes.nvidia.smi import parse_smi  # seldom needed
 
         # XML, not --query-gpu: driver 470 fails a whole query that names compute_cap.
-        ended = host.run(smi, "-q", "-x")
+        wait = host.start(smi, "-q", "-x", seconds=with_time_for_cards(host, PROBE_SECONDS))
+        ended = wait()
         listed = parse_smi(ended.output)
         answers = msgspec.structs.replace(answers, nvml=_smi_reply(ended), cards=listed.cards)
         if listed.driver:
             stated = Driver(
                 version=listed.driver.version, cuda_ceiling=stated.cuda_ceiling or listed.driver.cuda_ceiling
             )
-    return msgspec.structs.replace(answers, driver=_driver(host, answers, stated))
+    loaded_as = (transcript.last("libcuda") or {}).get("path", "")
+    return msgspec.structs.replace(answers, driver=_driver(host, answers, stated, loaded_as))
 
 
 def _stated_versions(transcript: Transcript) -> Driver:
@@ -66,21 +68,26 @@ def _stated_versions(transcript: Transcript) -> Driver:
     return Driver(version=nvml.get("version"), cuda_ceiling=cuda_release(ceiling) if ceiling else None)
 
 
-def _driver(host: Host, answers: DriverAnswers, stated: Driver) -> Fact[Driver]:
+def _driver(host: Host, answers: DriverAnswers, stated: Driver, loaded_as: str) -> Fact[Driver]:
+    """`loaded_as` is the name or path that opened libcuda."""
     files = driver_files(host)
     if not isinstance(answers.nvml, Seen):
         if isinstance(answers.cuinit, Absent):
-            return Absent((files.cuda, files.nvml[0]))
+            return Absent((files.cuda[0], files.nvml[0]))
         if isinstance(answers.cuinit, Unknown):
             return answers.cuinit
-    found = Loader(host=host).find(files.cuda)
+    off_path = os.path.isabs(loaded_as)
+    found = Loader(host=host).find(files.cuda[0], first=[os.path.dirname(loaded_as)] if off_path else [])
     path = os.path.realpath(found.path) if found else None
     version = stated.version
     if not version and (in_name := re.search(r"\.so\.(\d{3}\.[\d.]+)$", path or "")):
         version = in_name[1]
     cuinit = seen(answers.cuinit)
     stub = is_stub(path) or (cuinit is not None and cuinit.code == STUB_ERROR)
-    return Seen(Driver(version=version, cuda_ceiling=stated.cuda_ceiling, path=path, stub=stub), path or "NVML")
+    driver = Driver(version=version, cuda_ceiling=stated.cuda_ceiling, path=path, stub=stub)
+    if off_path:  # unresolved: NixOS' folder outlasts the store path that it links to
+        driver = msgspec.structs.replace(driver, path=loaded_as, off_path=True)
+    return Seen(driver, driver.path or "NVML")
 
 
 def is_stub(path: str | None) -> bool:
@@ -114,7 +121,7 @@ def _smi_reply(ended: Ended) -> Fact[Reply]:
         return Seen(Reply(outcome="ok", code=0), SMI)
     if ended.how == "exited" and not ended.crash:
         first_line = ended.output.strip().partition("\n")[0]
-        return Seen(Reply(outcome="error", code=ended.code, detail=first_line[:200]), SMI)
+        return Seen(Reply(outcome="error", code=ended.code, detail=first_line), SMI)
     return _wedged(ended, SMI) or Unknown(Reason.TOOL_FAILED.about(SMI, ended.reason))
 
 

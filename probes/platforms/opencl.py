@@ -6,11 +6,12 @@ import msgspec
 
 from probes.access.dispatch import Transcript, dispatch
 from probes.access.files import files_in, read_text
-from probes.access.host import Host
+from probes.access.host import PROBE_SECONDS, Host
 from probes.machine import windows
 from probes.model.facts import Absent, Fact, Seen, Unknown
 from probes.model.kinds import Reason
 from probes.model.platforms import Icd, Opencl, OpenclDevice
+from probes.nvidia.query import with_time_for_cards
 
 
 def registered(host: Host) -> list[tuple[str, str]]:
@@ -35,7 +36,9 @@ def registered(host: Host) -> list[tuple[str, str]]:
 
 def opencl(host: Host) -> Fact[Opencl]:
     drivers = registered(host)
-    transcript = dispatch(host, "list_opencl", libraries=[library for _, library in drivers if library]).transcript()
+    libraries = [library for _, library in drivers if library]
+    seconds = with_time_for_cards(host, PROBE_SECONDS)
+    transcript = dispatch(host, "list_opencl", seconds=seconds, libraries=libraries).transcript()
     died_listing = transcript.ended.hung_or_crashed and transcript.last("listing")
     return Seen(
         Opencl(

@@ -81,15 +81,15 @@ class _Block:
     def line_at(self, offset: int) -> int:
         return min(bisect.bisect_right(self._ends, offset), len(self.lines) - 1)
 
-    def quote(self, start: int, end: int) -> str:
+    def quote(self, start: int, end: int, length: int) -> str:
         first = self.line_at(start)
         text = " ".join(line.strip() for line in self.lines[first : self.line_at(end - 1) + 1])
         lead = start - (self._ends[first - 1] if first else 0)
-        if lead > QUOTE_LENGTH - 60 and len(text) > QUOTE_LENGTH:  # start near the message, not at the line's start
+        if lead > length - 60 and len(text) > length:  # start near the message, not at the line's start
             at = bisect.bisect_left(range(len(text)), lead - 30, key=lambda cut: len(squashed(text[:cut])))
             text = "..." + text[at:]
-        text = " ".join(_LOG_HEADER.sub("", text[: 4 * QUOTE_LENGTH]).split()).strip("`")
-        return text if len(text) <= QUOTE_LENGTH else text[:QUOTE_LENGTH] + "..."
+        text = " ".join(_LOG_HEADER.sub("", text[: 4 * length]).split()).strip("`")
+        return text if len(text) <= length else text[:length] + "..."
 
 
 @functools.cache
@@ -101,8 +101,8 @@ def _matcher() -> tuple[AhoCorasick, list[list[Signature | None]]]:
     return AhoCorasick(list(by_anchor), implementation=Implementation.DFA), list(by_anchor.values())
 
 
-def scan(texts: Iterable[str]) -> Scan:
-    scanner = _Scanner()
+def scan(texts: Iterable[str], quote_length: int = QUOTE_LENGTH) -> Scan:
+    scanner = _Scanner(quote_length)
     for index, block in enumerate(_blocks(texts)):
         scanner.read(block, is_first=index == 0)
     numbered = [pair for by_line in scanner.quoted.values() for pair in by_line.items()]
@@ -111,7 +111,8 @@ def scan(texts: Iterable[str]) -> Scan:
 
 
 class _Scanner:
-    def __init__(self) -> None:
+    def __init__(self, quote_length: int) -> None:
+        self._quote_length = quote_length
         self.lines: dict[int, str] = {}  # kept for the fact parsers, by number
         self.quoted: dict[Signature, dict[int, Symptom]] = {}  # by line number
         self._places = Counter[int]()  # how often the lines around each anchor have been kept
@@ -135,7 +136,7 @@ class _Scanner:
             return
         if span := _match(signature, block, start, end):
             number = block.first_line + block.line_at(span[0])
-            symptom = signature.symptom(block.quote(*span), quotes.log_line(number))
+            symptom = signature.symptom(block.quote(*span, self._quote_length), quotes.log_line(number))
             self.quoted.setdefault(signature, {}).setdefault(number, symptom)
 
     def _keep(self, block: _Block, start: int, end: int) -> None:

@@ -60,6 +60,8 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.TPU_BUSY: (N_("the TPU is busy"), ()),
     Reason.NO_LIBTPU: (N_("no libtpu"), ()),
     Reason.NO_TPU_IN_REACH: (N_("no TPU that it can reach"), ()),
+    Reason.NOT_A_TPU_BUILD: (N_("this build is not for a TPU, and importing it could take the chip"), ()),
+    Reason.DOCTORS_COPY: (N_("the doctor's own copy; this environment has none"), ()),
     Reason.NO_DEVICE: (N_("it lists no {device}"), ("device",)),
     Reason.RAN_ELSEWHERE: (N_("asked for {asked}, ran on {used}"), ("asked", "used")),
     Reason.RELATIVE_ERROR: (N_("relative error {error}, where {allowed} is allowed"), ("error", "allowed")),

@@ -1,8 +1,15 @@
-"""Several items on one line."""
+"""Several items, or a long text, on one line."""
 
 from collections.abc import Sequence
 
 from probes.wording import _
+
+LONGEST_QUOTE = 400
+
+
+def shortened(text: str) -> str:
+    """The start of a program's own words."""
+    return text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "..."
 
 
 def joined(*items: str | None, by: str = ", ") -> str:

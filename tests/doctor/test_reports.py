@@ -61,7 +61,8 @@ def test_a_redacted_report_has_the_same_findings_in_every_format(finding):
     [
         ("/home/login/x and /data/login/y and /home/other/z", "~/x and /data/<user>/y and /home/<user>/z"),
         (r"C:\Users\Two Words\x", r"C:\Users\<user>\x"),
-        ("https://me:pw@example.test/?token=abc&x=1", "https://<credentials>@example.test/?token=<secret>&x=1"),
+        ("https://me:pw@example.test/?token=abc&x=1", "https://<url>"),
+        ("see https://www.tensorflow.org/install/errors?key=abc", "see https://www.tensorflow.org/install/errors"),
         ("hf_abcdefghijklmnop 0123456789abcdef", "<secret> <secret>"),
         ("--master=192.0.2.7:1 /scratch/Login/x", "--master=<address>:1 /scratch/<user>/x"),
         ("MY_API_KEY=abc Bearer abc {'token': 'abc'}", "MY_API_KEY=<secret> Bearer <secret> {'token': '<secret>'}"),

@@ -14,6 +14,7 @@ from fixes.applying import journal, tree
 from tests.lab.environment import Environment, cuda_11, wheel, write
 from tests.lab.machine import GT730, run_installed
 from tests.lab.tools import tool
+from tests.lab.treatment import contents, fix, make_sick, replace_uv, undo
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 # Runs the doctor, and kills it just before its n-th distinct kind of change to the environment.
@@ -37,47 +38,6 @@ def hook(event, arguments):
 sys.addaudithook(hook)
 main()
 """
-
-
-def contents(env):
-    states = tree.manifest(str(env.prefix))
-    return {
-        path: (state, state.startswith("file") and (env.prefix / path).read_bytes()) for path, state in states.items()
-    }
-
-
-def make_sick(env):
-    env.install("keras-toy", "1.0", ["gear>=2"])
-    return env.install("gear", "1.0", files={"gear/__init__.py": "version = 1", "gear/old.py": ""})
-
-
-@pytest.fixture
-def sick(env):
-    return make_sick(env)
-
-
-@pytest.fixture
-def shop(machine, tmp_path, uv):
-    """A machine with uv, whose only index is a folder of our wheels."""
-    wheel(tmp_path / "wheels", "gear", "2.0", ["spring"], {"gear/__init__.py": "version = 2", "gear/new/part.py": ""})
-    wheel(tmp_path / "wheels", "spring", "1.0", files={"spring.py": ""})
-    write(tmp_path / "uv.toml", f'python-downloads = "never"\nno-index = true\nfind-links = ["{tmp_path}/wheels"]\n')
-    (machine.bin / "uv").symlink_to(uv)
-    return machine.set(PIP_NO_INDEX=1, PIP_FIND_LINKS=tmp_path / "wheels", UV_CONFIG_FILE=tmp_path / "uv.toml")
-
-
-def fix(machine, env, *flags):
-    return machine.run("fix", "--python", env.python, *flags)
-
-
-def undo(machine, env):
-    return machine.run("undo", "--python", env.python, "--yes")
-
-
-def replace_uv(machine, uv, on_change):
-    """The real uv, except for the command that changes the environment."""
-    (machine.bin / "uv").unlink()
-    machine.program("uv", f'case "$*" in *--compile-bytecode*) {on_change};; esac\nexec {uv} "$@"')
 
 
 def test_a_real_cure_judged_by_the_users_program_and_its_undo(old_environment, uv):
@@ -144,20 +104,43 @@ def test_an_installer_that_fails_half_way_is_rolled_back(shop, sick, uv):
     assert answer.code == 1 and "as it was" in answer.words and contents(sick) == before
 
 
+def kill_inside_the_installer(shop, sick, uv):
+    replace_uv(shop, uv, f"rm -r {sick.site}/gear*; kill -9 $PPID; exit")
+    killed = run_installed("fix", "--python", sick.python, "--expect", "cpu", "--yes", env=shop.env)
+    assert killed.code == -signal.SIGKILL
+
+
 def test_a_kill_inside_the_installer_is_one_undo_away(shop, sick, uv):
     before = contents(sick)
-    replace_uv(shop, uv, f"rm -r {sick.site}/gear*; kill -9 $PPID; exit")
-    assert (
-        run_installed("fix", "--python", sick.python, "--expect", "cpu", "--yes", env=shop.env).code == -signal.SIGKILL
-    )
+    kill_inside_the_installer(shop, sick, uv)
     assert "undo first" in fix(shop, sick, "--yes").err
-    sick.install("mine", "1.0")
-    assert "mine-1.0" in undo(shop, sick).words
-    shutil.rmtree(sick.site / "mine-1.0.dist-info")
+    assert undo(shop, sick).code == 0 and contents(sick) == before
+
+
+def test_after_a_kill_undo_leaves_what_others_did(shop, sick, uv):
+    sick.install("old", "1.0", files={"old/__init__.py": ""}).install("moved", "1.0", files={"moved/a.py": ""})
+    gear = {path: state for path, state in contents(sick).items() if "gear" in path}
+    kill_inside_the_installer(shop, sick, uv)
+    sick.install("mine", "1.0", files={"mine/__init__.py": ""})
     time.sleep(10 * journal.HEARTBEAT_SECONDS)
+    for folder in ("old", "old-1.0.dist-info", "moved", "moved-1.0.dist-info"):
+        shutil.rmtree(sick.site / folder)
+    sick.install("moved", "2.0", files={"moved/b.py": ""})
     write(sick.prefix / "bin/my-script", "later work")
-    assert "bin/my-script has changed" in undo(shop, sick).words
-    (sick.prefix / "bin/my-script").unlink()
+    expected = contents(sick) | gear
+    answer = undo(shop, sick)
+    assert answer.code == 0 and "leave mine-1.0 as it is" in answer.words and contents(sick) == expected
+    assert "undo first" not in fix(shop, sick, "--dry-run").words and journal.Record.latest(str(sick.prefix)) is None
+
+
+def test_after_a_kill_a_file_that_was_edited_is_not_overwritten_and_there_is_a_way_out(shop, sick, uv):
+    before = contents(sick)
+    kill_inside_the_installer(shop, sick, uv)
+    time.sleep(10 * journal.HEARTBEAT_SECONDS)
+    write(sick.site / "gear/old.py", "later work")
+    answer = undo(shop, sick)
+    assert answer.code == 1 and "gear/old.py has changed" in answer.words and "Move it away" in answer.words
+    (sick.site / "gear/old.py").unlink()
     assert undo(shop, sick).code == 0 and contents(sick) == before
 
 

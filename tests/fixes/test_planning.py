@@ -181,7 +181,7 @@ def test_an_installed_build_gets_its_own_extra(declared, capped):
     packages = Seen(Packages(items={"tensorflow": package}))
     snapshot = replace(HEALTHY, cards=Seen((GENERATIONS["6.1"],)), builds=(build,), packages=packages)
     assert prescribe(snapshot, [wants.Wanted(wants.CudaLibraries(), "tensorflow")]).actions == (
-        Install(requirements=wanted),
+        Install(requirements=wanted, download_mb=4180),
     )
 
 

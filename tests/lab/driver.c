@@ -30,6 +30,7 @@ static struct card card(size_t index) {
 static int start(const char *error) {
     if (getenv("SIM_CALLS")) { FILE *log = fopen(getenv("SIM_CALLS"), "a"); fputs("start\n", log); fclose(log); }
     if (fault("hang")) sleep(120);
+    usleep(1000 * number("SIM_START_MS") * count());
     if (fault("crash")) *(volatile int *)0 = 0;
     return number(error);
 }
@@ -71,6 +72,7 @@ int nvmlDeviceGetComputeRunningProcesses_v2(void *h, unsigned *n, struct process
 static int first(void) { return number("CUDA_VISIBLE_DEVICES"); }
 static int visible(void) {
     const char *setting = getenv("CUDA_VISIBLE_DEVICES");
+    if (setting && !strcmp(setting, "NoDevFiles")) return 0;
     return !setting ? count() : *setting && first() >= 0 && first() < count();
 }
 int cuInit(unsigned flags) { int error = start("SIM_CUDA_ERROR"); return error ? error : visible() ? 0 : 100; }

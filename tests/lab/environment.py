@@ -5,6 +5,7 @@ import venv
 import zipfile
 
 from tests.lab.binaries import fatbin, library
+from tests.lab.frameworks import simulated_jax
 
 CUDA_11 = (
     "cudart.so.11.0",
@@ -83,6 +84,22 @@ class Environment:
         for path, text in distribution(name, version, requires, files).items():
             write(self.site / path, text)
         return self
+
+    def torch(self, version="2.8.0", *, cuda=None, hip=None, source="", requires=(), gfx=(), targets="sm_80 sm_90"):
+        files = {"torch/__init__.py": source, "torch/version.py": f"cuda = {cuda!r}\nhip = {hip!r}\n"}
+        files |= {f"torch/lib/rocblas/library/Kernels_{target}.dat": "" for target in gfx}
+        if cuda:
+            library(self.site / "torch/lib/libtorch_cuda.so", code=fatbin(targets))
+        return self.install("torch", version, requires, files)
+
+    def computing_jax(self, *gpus, accelerator="cuda", targets="sm_80", runpath=None):
+        """Each GPU is a name, and a statement that runs when it multiplies."""
+        if accelerator == "cuda":
+            library(self.site / "jaxlib/xla_extension.so", code=fatbin(targets), runpath=runpath)
+        elif accelerator == "rocm":
+            write(self.site / "jax_plugins/xla_rocm/__init__.py")
+        version = "0.4.30+cuda12" if accelerator == "cuda" else "0.4.30"
+        return self.install("jaxlib", version, files={"jaxlib/version.py": "", "jax.py": simulated_jax(gpus)})
 
     def tensorflow(
         self, version="2.10.1", targets=KEPLER_TO_AMPERE, *, name="tensorflow", source="", runpath="$ORIGIN", **config

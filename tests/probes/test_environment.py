@@ -79,7 +79,7 @@ def test_the_gpu_placeholder(machine, env):
 
 def test_a_framework_whose_files_are_gone(machine, env):
     (env.tensorflow(targets=None).site / "tensorflow/__init__.py").unlink()
-    assert machine.quick(env).problems == ["framework.import-failed"]
+    assert machine.quick(env).problems == ["package.damaged"]
 
 
 def test_legacy_keras_that_is_asked_for_and_not_installed(machine, env):

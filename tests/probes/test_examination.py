@@ -10,26 +10,8 @@ from hypothesis import strategies as st
 from probes.agent import reference
 from probes.examination.runs import TOLERANCE
 from tests.lab.binaries import fatbin, library
+from tests.lab.frameworks import simulated_jax
 from tests.lab.machine import RTX4090
-
-# A framework with a GPU, which this machine lacks: just enough of JAX, on NumPy.
-SIMULATED_JAX = """
-import sys, types
-sys.path.append({site!r})
-import numpy
-cpu, gpu = (types.SimpleNamespace(platform=kind, device_kind=kind) for kind in ("cpu", "gpu"))
-class Array:
-    def __init__(self, data, device): self.data, self.device = data, device
-    def __matmul__(self, other):
-        data, device = self.data @ other.data, self.device
-        if device is gpu: {fault}
-        return Array(data, device)
-    def __array__(self, *args, **kwargs): return self.data
-    def block_until_ready(self): return self
-    def devices(self): return [self.device]
-devices, local_devices, device_put = lambda kind: [cpu], lambda: [gpu], Array
-lax = types.SimpleNamespace(conv=lambda image, *rest: Array(numpy.full(36, {convolved}), image.device))
-"""
 
 
 def product(size, bits=23):
@@ -67,7 +49,7 @@ def test_tf32_is_within_the_tolerance(size):
     ],
 )
 def test_a_gpu_that_misbehaves(machine, env, fault, convolved, roots):
-    source = SIMULATED_JAX.format(site=numpy.__path__[0].rpartition("/")[0], fault=fault, convolved=convolved)
+    source = simulated_jax([("gpu", fault)], convolved)
     library(env.site / "jaxlib/xla_extension.so", code=fatbin("sm_86"))
     env.install("jaxlib", "0.4.30+cuda12", files={"jaxlib/version.py": "", "jax.py": source})
     answer = machine.nvidia(RTX4090, driver="580.95.05").check(env)
@@ -106,6 +88,7 @@ def test_real_tensorflow_1_on_python_36_multiplies_and_cannot_load_a_model(machi
 def test_with_no_framework_the_doctors_numpy_multiplies(machine, env):
     answer = machine.check(env)
     assert (answer.problems, answer.runs()) == ([], [("numpy", "cpu", "matmul")])
+    assert "CPU passed (the doctor's own copy" in machine.run("check", "--python", env.python).words
 
 
 def test_quick_imports_no_framework(machine, env, tmp_path):

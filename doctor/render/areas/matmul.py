@@ -20,6 +20,8 @@ def timings(assessed: AssessedReport) -> Iterator[Table]:
         return
     notes = [_("The first call includes one-time set-up; the warm figure is the median of later calls.")]
     for run in runs:
+        if run.status == "passed" and run.detail:
+            notes.append(_("{library}: {remark}.", library=label_of(run.framework), remark=run.detail))
         if run.device_name not in (None, "CPU", "GPU"):
             notes.append(_("{device} is {name}.", device=run.device.upper(), name=run.device_name))
     yield Table(

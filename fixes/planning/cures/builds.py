@@ -1,26 +1,31 @@
 """A build that has code for the NVIDIA card."""
 
-import re
+from collections.abc import Sequence
 
 from fixes.knowledge import kernels
-from fixes.knowledge.advice import WITHOUT_CUDA
+from fixes.knowledge.advice import WITHOUT_CUDA, WORK_ON_THE_CPU
 from fixes.knowledge.releases import releases_of
 from fixes.plan import Install
 from fixes.planning import pins
 from fixes.planning.choices import Choice, Constraints, choices, newest
+from fixes.planning.cures.by_hand import left_to_vendor
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.draft import Draft
+from fixes.planning.sharing import SHARED_WHEEL, rival
 from fixes.planning.system_steps import card_argument
 from probes.catalog.libraries import entry_of, label_of
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.versions import major, older
 from probes.wording import _
+from probes.wording.lists import joined
 
 _OLDEST_FOR_WSL = "6.0"
 
 
 def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool = False) -> None:
+    if left_to_vendor(draft, framework):
+        return
     constraints = draft.situation.constraints()
     found = choices(framework, constraints) if framework and constraints else []
     if or_newer_driver and not _has_last_driver(draft) and (not found or found[0].needs_driver):
@@ -54,12 +59,26 @@ def take_first(draft: Draft, found: list[Choice]) -> None:
         draft.change_driver()
     if newest(found) is not choice:
         draft.newest = draft.newest or newest(found).stack
-    if not choice.in_place:
-        draft.new_environment(framework, choice.stack, choice.caveat)
+    obstacle = None
+    if choice.in_place and choice.release.os == "linux" and not choice.stack.conda:
+        obstacle = claim_cuda_wheels(draft, framework, choice.release.cuda, None)
+    if obstacle or not choice.in_place:
+        draft.new_environment(framework, choice.stack, joined(choice.caveat, obstacle, by=" "), choice.download_mb)
         return
     draft.replace(framework, _replacement(snapshot, choice), choice.stack, choice.caveat)
     if choice.release.needs_toolkit:
         make_reachable(draft, framework, None)
+
+
+def claim_cuda_wheels(draft: Draft, framework: str, cuda: str | None, asked: Sequence[str] | None) -> str | None:
+    """A sentence on why NVIDIA's wheels for this library may not go into the patient. None gives it the place."""
+    other = rival(draft.snapshot, framework, cuda, asked)
+    if not other and draft.gets_cuda_wheels != framework:
+        other = draft.gets_cuda_wheels
+    if not other:
+        draft.gets_cuda_wheels = framework
+        return None
+    return _("Here its CUDA libraries would overwrite those of {library}.", library=label_of(other))
 
 
 def _has_last_driver(draft: Draft) -> bool:
@@ -77,6 +96,13 @@ def _refer_to_plan(draft: Draft, framework: str | None) -> None:
 
 
 def _give_up(draft: Draft, framework: str, constraints: Constraints) -> None:
+    if all(release.architecture != constraints.architecture for release in releases_of(framework)):
+        lack = _(
+            "No {library} wheel for Arm has CUDA. Use NVIDIA's container image of it, or build it from source.",
+            library=label_of(framework),
+        )
+        draft.give_up([lack, str(WORK_ON_THE_CPU)])
+        return
     left = [_("No {library} release is known to run on this card, system and CPU.", library=label_of(framework))]
     if constraints.os == "windows" and not older(constraints.card.capability, _OLDEST_FOR_WSL):
         left.append(_("Use WSL 2, where the Linux builds run."))
@@ -103,6 +129,7 @@ def _replacement(snapshot: Snapshot, choice: Choice) -> Install:
         remove=() if is_same else stale,
         conda=choice.stack.conda,
         index=choice.stack.index,
+        download_mb=choice.download_mb,
     )
 
 
@@ -111,7 +138,7 @@ def _stale_distributions(snapshot: Snapshot, choice: Choice) -> tuple[str, ...]:
     entry = entry_of(choice.release.framework)
     stale = [name for name in snapshot.installed if name in entry.distributions or entry.is_cuda_plugin(name)]
     if all(build.accelerator != "cuda" for build in snapshot.builds if build.framework != entry.name):
-        # These write the same files under every CUDA major, so the old ones must not stay behind.
-        shared = re.compile(rf"nvidia-(cudnn|nccl|cusparselt|nvshmem)-cu(?!{major(choice.release.cuda)})\d+")
-        stale += filter(shared.fullmatch, snapshot.installed)
+        # Those of another CUDA major must not stay behind.
+        shared = filter(None, map(SHARED_WHEEL.fullmatch, snapshot.installed))
+        stale += [wheel[0] for wheel in shared if int(wheel[1]) != major(choice.release.cuda)]
     return tuple(stale)

@@ -4,12 +4,19 @@ import re
 
 from fixes import wants
 from fixes.knowledge import compatibility
+from fixes.knowledge.advice import INSTALL_JETPACK
+from fixes.knowledge.faults import fault_pins
+from fixes.knowledge.releases import neighbours
 from fixes.knowledge.toolkits import toolkit_for
 from fixes.plan import Install
+from fixes.planning.choices import stack_of
+from fixes.planning.cures.builds import claim_cuda_wheels
 from fixes.planning.cures.environments import move
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.cures.packages import pin
 from fixes.planning.draft import Draft
+from fixes.planning.same_build import same_build
+from fixes.planning.system_steps import advice_step
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import listed_entry
 from probes.model.builds import Build
@@ -22,6 +29,9 @@ _INSTALL = N_("Install the CUDA and cuDNN that fit the build and the card.")
 
 
 def supply(draft: Draft, want: wants.CudaLibraries, framework: str | None) -> None:
+    if draft.snapshot.is_jetson:
+        draft.add(advice_step(INSTALL_JETPACK, draft.situation.system))
+        return
     entry, build = listed_entry(framework), draft.snapshot.build(framework)
     package = draft.snapshot.installed.get(build.distribution) if build else None
     if not (entry and build and package and is_version(build.version) and build.cuda):
@@ -34,9 +44,29 @@ def supply(draft: Draft, want: wants.CudaLibraries, framework: str | None) -> No
     elif entry.install.needs_toolkit.include(version):
         _add_toolkit(draft, entry, build, build.cuda)
     else:
-        constraints = draft.situation.constraints()
+        _add_own_libraries(draft, entry, build, package)
+
+
+def _add_own_libraries(draft: Draft, entry: Entry, build: Build, package: Package) -> None:
+    constraints = draft.situation.constraints()
+    if entry.install.cuda_extra:
         capability = constraints.card.capability if constraints else None
-        draft.install(Install(requirements=_own_libraries(entry, build, package, capability)), str(_INSTALL))
+        request: wants.Pin | None = wants.Pin(requirements=_with_extra(entry, build, package, capability))
+    else:  # the build's own requirements bring them
+        request = same_build(draft.snapshot, build.distribution)
+    if not (request and request.requirements):
+        draft.advise(_general_advice(wants.CudaLibraries(), entry))
+        return
+    requirements, index = request.requirements, request.index
+    download_mb = max((release.download_mb or 0 for release in neighbours(entry.name, build.version)), default=None)
+    if obstacle := claim_cuda_wheels(
+        draft, entry.name, build.cuda, (*requirements, *package.requires, *package.optional)
+    ):
+        pins = fault_pins(entry.name, build.version)
+        stack = stack_of((*requirements, *pins), python=draft.situation.python_series, index=index)
+        draft.new_environment(entry.name, stack, obstacle, download_mb)
+    else:
+        draft.install(Install(requirements=requirements, index=index, download_mb=download_mb), str(_INSTALL))
 
 
 def _general_advice(want: wants.CudaLibraries, entry: Entry | None) -> str:
@@ -54,18 +84,20 @@ def _add_toolkit(draft: Draft, entry: Entry, build: Build, cuda: str) -> None:
     if (toolkit.conda and not has_conda) or not draft.situation.may_install:
         move(draft, build, toolkit)
         return
-    draft.install(Install(requirements=toolkit.pip, conda=toolkit.conda), str(_INSTALL))
+    if toolkit.pip and (obstacle := claim_cuda_wheels(draft, entry.name, cuda, toolkit.pip)):
+        move(draft, build, toolkit, obstacle)
+        return
+    install = Install(requirements=toolkit.pip, conda=toolkit.conda, download_mb=toolkit.download_mb)
+    draft.install(install, str(_INSTALL))
     make_reachable(draft, entry.name, None)
 
 
-def _own_libraries(entry: Entry, build: Build, package: Package, capability: str | None) -> tuple[str, ...]:
+def _with_extra(entry: Entry, build: Build, package: Package, capability: str | None) -> tuple[str, ...]:
     """The request that brings an installed build the libraries that its own metadata names."""
     version = untagged(build.version)
-    if not entry.install.cuda_extra:
-        return (f"{build.distribution}=={version}",)
     if version in entry.install.broken_extra and package.optional:
-        return package.optional
-    extra = entry.install.cuda_extra.format(cuda=major(build.cuda))
+        return (f"{build.distribution}=={version}", *package.optional)
+    extra = (entry.install.cuda_extra or "").format(cuda=major(build.cuda))
     request = f"{entry.install.name or build.distribution}[{extra}]=={version}"
     is_pinned = any(re.match(r"nvidia-cudnn-cu\d+==", requirement) for requirement in package.optional)
     cudnn = compatibility.cudnn_pin(capability, build.cuda, build.cudnn)

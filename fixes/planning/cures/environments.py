@@ -9,10 +9,14 @@ from fixes.knowledge.releases import releases_of
 from fixes.knowledge.toolkits import Supply
 from fixes.planning.choices import Constraints, choices, stack_of
 from fixes.planning.cures.builds import take_first, working_build
+from fixes.planning.cures.by_hand import from_where_it_came, left_to_vendor
 from fixes.planning.draft import Draft
 from fixes.planning.general_stacks import general_stack
+from fixes.planning.same_build import same_build
+from fixes.wants import Pin
 from probes.catalog.libraries import entry_of, listed_entry
 from probes.model.builds import Build
+from probes.model.snapshot import Snapshot
 from probes.requirements import is_version
 from probes.versions import numbers, untagged
 from probes.wording import _, translated
@@ -58,6 +62,8 @@ def supported_python(draft: Draft, framework: str | None) -> None:
 
 
 def general_environment(draft: Draft, framework: str) -> None:
+    if left_to_vendor(draft, framework):
+        return
     entry, system = listed_entry(framework), draft.situation.system
     if not entry:
         _advise_reinstall(draft)
@@ -68,15 +74,20 @@ def general_environment(draft: Draft, framework: str) -> None:
         draft.new_environment(framework, general_stack(entry, system))
 
 
-def move(draft: Draft, build: Build, supply: Supply) -> None:
-    """The same release in a new environment, on the newest Python that its pins have wheels for."""
+def move(draft: Draft, build: Build, supply: Supply, caveat: str | None = None) -> None:
+    """The same build in a new environment, on the newest Python that its pins have wheels for."""
     if not listed_entry(build.framework):
         _advise_reinstall(draft)
         return
-    requirements = (*_as_installed(build), *supply.pip)
+    same = _as_installed(draft.snapshot, build)
+    if not same:
+        from_where_it_came(draft, build.distribution, build.framework)
+        return
+    requirements = (*same.requirements, *supply.pip)
     pythons = filter(None, (draft.situation.python_series, *map(last_python, requirements)))
     python = min(pythons, key=numbers, default=None)
-    draft.new_environment(build.framework, stack_of(requirements, python=python, conda=supply.conda))
+    stack = stack_of(requirements, python=python, conda=(*same.conda, *supply.conda), index=same.index)
+    draft.new_environment(build.framework, stack, caveat)
 
 
 def _cuda_constraints(draft: Draft, framework: str) -> Constraints | None:
@@ -86,11 +97,17 @@ def _cuda_constraints(draft: Draft, framework: str) -> Constraints | None:
     return None
 
 
-def _as_installed(build: Build) -> tuple[str, ...]:
-    install, version = entry_of(build.framework).install, untagged(build.version)
+def _as_installed(snapshot: Snapshot, build: Build) -> Pin | None:
+    install = entry_of(build.framework).install
     if install.requirements:
-        return install.requirements
-    return (f"{install.name or build.distribution}=={version}", *fault_pins(build.framework, version))
+        return Pin(requirements=install.requirements)
+    same = same_build(snapshot, build.distribution)
+    if not same:
+        return None
+    if install.name:  # it is what programs import, and it brings the build
+        same = msgspec.structs.replace(same, requirements=(f"{install.name}=={untagged(build.version)}",))
+    pins = () if same.conda else fault_pins(build.framework, build.version)
+    return msgspec.structs.replace(same, requirements=(*same.requirements, *pins))
 
 
 def _advise_reinstall(draft: Draft) -> None:

@@ -1,15 +1,21 @@
 """Other versions of packages, in the patient."""
 
+import msgspec
+
 from fixes import wants
 from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.pythons import has_wheel
+from fixes.plan import RemoveMetadata
+from fixes.planning.cures.by_hand import from_where_it_came
 from fixes.planning.cures.environments import fresh_environment
 from fixes.planning.draft import Draft
+from fixes.planning.same_build import same_build
 from fixes.wants import Pin
 from probes.catalog.libraries import entry_of, owner_of
 from probes.model.snapshot import Snapshot
 from probes.requirements import compatible, is_version, requirement_name
 from probes.versions import numbers, series, untagged
+from probes.wording import _
 
 
 def pin(draft: Draft, want: Pin, framework: str | None) -> None:
@@ -23,8 +29,13 @@ def pin(draft: Draft, want: Pin, framework: str | None) -> None:
 
 
 def meet_requirement(draft: Draft, want: wants.RequirementMet, framework: str | None) -> None:
-    python, version = draft.situation.python, draft.snapshot.installed[want.owner].version
-    firm = _firm_requirements(draft.snapshot, requirement_name(want.requirement), want.owner)
+    installed, name = draft.snapshot.installed, requirement_name(want.requirement)
+    has_local_tag = "+" in want.requirement
+    if has_local_tag or any(name in package.by_url for package in installed.values()):
+        draft.advise(_not_from_the_index(want.owner, name))
+        return
+    python, version = draft.situation.python, installed[want.owner].version
+    firm = _firm_requirements(draft.snapshot, name, want.owner)
     has_no_wheel = python is not None and not has_wheel(want.requirement, python.version)
     if has_no_wheel and not owner_of(want.owner) and is_version(version):
         requirements = [f"{want.owner}>{untagged(version)}"]
@@ -32,7 +43,20 @@ def meet_requirement(draft: Draft, want: wants.RequirementMet, framework: str | 
         requirements = [want.requirement]
     else:
         requirements = [*firm, want.owner]
-    pin(draft, Pin(requirements=tuple(requirements)), framework)
+    if installed[want.owner].origin and want.requirement not in requirements:
+        summary = _("Install a release of {package} that fits the rest, from where it came.", package=want.owner)
+        draft.advise(summary)
+    else:
+        pin(draft, Pin(requirements=tuple(requirements)), framework)
+
+
+def _not_from_the_index(owner: str, name: str) -> str:
+    return _(
+        "Install {package} as the Requires-Dist line in the METADATA of {owner} gives it. That line names an address "
+        "or a special build, and the package of this name on the default index may be a stranger's.",
+        package=name,
+        owner=owner,
+    )
 
 
 def _firm_requirements(snapshot: Snapshot, name: str, asker: str) -> list[str]:
@@ -59,20 +83,31 @@ def keep_one(draft: Draft, want: wants.OnlyOneOf, framework: str | None) -> None
         return numbers(versions[name]), name.endswith("-cpu") != wants_cuda
 
     kept = max(versions, key=merit, default=want.distributions[0])
-    requirement = _exactly(kept, versions.get(kept, ""))
-    pin(draft, Pin(requirements=(requirement,), remove=want.distributions), framework)
+    _put_back(draft, kept, want.distributions, framework)
 
 
-def reinstall(draft: Draft, framework: str | None) -> None:
-    if build := draft.snapshot.build(framework):
-        requirement = _exactly(build.distribution, untagged(build.version))
-        pin(draft, Pin(requirements=(requirement,), remove=(build.distribution,)), framework)
+def reinstall(draft: Draft, want: wants.Reinstalled, framework: str | None) -> None:
+    build = draft.snapshot.build(framework)
+    if name := want.distribution or (build and build.distribution):
+        _put_back(draft, name, (name,), framework)
+
+
+def _put_back(draft: Draft, name: str, remove: tuple[str, ...], framework: str | None) -> None:
+    same = same_build(draft.snapshot, name)
+    if not same:
+        from_where_it_came(draft, name, framework)
+        return
+    folder = draft.snapshot.installed[name].broken_metadata
+    if folder and not same.conda:
+        summary = _("Delete {folder}, which installers can neither read nor uninstall.", folder=folder)
+        if draft.situation.may_apply:
+            draft.leave_to_fix(summary, RemoveMetadata(folder=folder))
+        else:
+            draft.advise(summary)
+        remove = tuple(other for other in remove if other != name)
+    pin(draft, msgspec.structs.replace(same, remove=remove), framework)
 
 
 def add_companion(draft: Draft, want: wants.Companion, framework: str | None) -> None:
     if build := draft.snapshot.build(framework):
         pin(draft, Pin(requirements=(f"{want.distribution}=={series(build.version)}.*",)), framework)
-
-
-def _exactly(name: str, version: str) -> str:
-    return f"{name}=={version}" if is_version(version) else name

@@ -1,9 +1,22 @@
 """The ordinary Keras work that package faults break while a matmul still passes."""
 
+import contextlib
+import importlib.util
+import json
 import os
 from typing import Any, Callable, Dict
 
 from ..channel import scratch
+
+
+def use_backend(name: str) -> None:
+    """So that Keras' work proves this framework. A choice of one that is not installed stays, and fails as it would."""
+    chosen = os.environ.get("KERAS_BACKEND")
+    settings = os.path.join(scratch, ".keras", "keras.json")
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError), open(settings) as file:
+        chosen = chosen or json.load(file)["backend"]
+    if chosen in ("jax", "torch", "numpy", "openvino") and importlib.util.find_spec(chosen):
+        os.environ["KERAS_BACKEND"] = name
 
 
 def exercises(load_keras: Callable[[], Any], numpy: Any, scope: Callable[[], Any]) -> Dict[str, Callable[[], float]]:

@@ -1,4 +1,4 @@
-"""The doctor's own NumPy, for a patient with no framework."""
+"""NumPy, for a patient with no framework: its own, or else the doctor's."""
 
 import importlib
 from typing import List

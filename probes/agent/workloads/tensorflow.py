@@ -12,6 +12,7 @@ IMAGE, FILTER = (1, IMAGE_SIDE, IMAGE_SIDE, CHANNELS), (3, 3, CHANNELS, 1)
 
 
 def start(tpu: str = "") -> Backend:
+    keras_work.use_backend("tensorflow")
     tf = importlib.import_module("tensorflow")
     return Graph(tf, tpu) if tf.__version__.startswith("1.") else Eager(tf, tpu)
 

@@ -1,0 +1,53 @@
+"""What an examination did not try, so that an all-clear claims no more than was seen."""
+
+from collections.abc import Collection, Iterator
+
+from doctor.judging.case import Case
+from doctor.judging.stages import Stage
+from probes.catalog.libraries import entry_of, label_of
+from probes.model.facts import seen
+from probes.model.snapshot import Snapshot
+from probes.wording import _
+from probes.wording.kinds import in_words
+
+
+def untried(case: Case, stages: Collection[Stage]) -> tuple[str, ...]:
+    if case.snapshot.partial:
+        return ()
+    if len(stages) < len(Stage):
+        return (_("all that lies outside this command (check tries it)"),)
+    return tuple(dict.fromkeys(_left_out(case)))
+
+
+def _left_out(case: Case) -> Iterator[str]:
+    snapshot = case.snapshot
+    if snapshot.depth == "quick":
+        yield _("imports and the matmul (run check without --quick)")
+    else:
+        yield from _devices(case)
+    entries = [entry_of(build.framework) for build in snapshot.builds]
+    if snapshot.depth == "full" and any(entry.is_framework or entry.runs_keras for entry in entries):
+        yield _("training, saving and loading models (--deep)")
+    if snapshot.framework:
+        yield _("libraries other than {library}", library=label_of(snapshot.framework))
+
+
+def _devices(case: Case) -> Iterator[str]:
+    runs = case.snapshot.runs
+    for run in runs:
+        if run.status == "skipped":
+            library, device = label_of(run.framework), run.device.upper()
+            yield _("{library} on the {device} ({reason})", library=library, device=device, reason=in_words(run.detail))
+    if not all(run.on_cpu for run in runs):
+        return
+    if "tpu" in case.goals:
+        yield _("work on the TPU (no framework here is built for it)")
+    elif case.snapshot.expect == "cpu" and _has_gpu(case.snapshot):
+        yield _("the GPU (only the CPU is wanted)")
+    elif case.goals != ("cpu",) or _has_gpu(case.snapshot):
+        yield _("work on the GPU (no framework here is built for it)")
+
+
+def _has_gpu(snapshot: Snapshot) -> bool:
+    rocm = seen(snapshot.rocm)
+    return bool(seen(snapshot.cards) or (rocm and seen(rocm.targets)))

@@ -1,0 +1,102 @@
+"""Whatever worked before a fix must work after it."""
+
+import dataclasses
+import math
+from collections.abc import Collection, Iterator, Sequence
+
+from doctor.sources.machine import Machine
+from fixes.plan import Install
+from probes.catalog.libraries import entry_of, label_of, owner_of
+from probes.environment.dependents import editable_installs, modules_that_need
+from probes.environment.interpreters import choose
+from probes.environment.patient import Patient, describe
+from probes.examination.imports import import_errors
+from probes.model.builds import Build
+from probes.model.runs import Run
+from probes.model.snapshot import Snapshot
+from probes.wording import _
+from probes.wording.kinds import in_words
+from probes.wording.lists import shortened
+
+BASELINE_SECONDS = 90.0
+
+
+class Baseline:
+    """What works before the change. `snapshot` is a deep one, of every library."""
+
+    def __init__(self, machine: Machine, snapshot: Snapshot) -> None:
+        self._machine = machine
+        self._snapshot = snapshot
+        self._editable = editable_installs(self._patient())
+        self._tried: set[str] = set()
+        self._importing: dict[str, str] = {}  # distribution: module
+
+    def watch(self, moving: Collection[str]) -> list[str]:
+        """Try the packages that depend on those that are about to move. Gives the ones that there was no time for."""
+        modules = modules_that_need(self._patient(), moving)
+        untried = {name: module for name, module in modules.items() if name not in self._tried and not owner_of(name)}
+        errors = self._import(set(untried.values()), BASELINE_SECONDS)
+        self._tried.update(untried)
+        self._importing |= {name: module for name, module in untried.items() if errors.get(module, "") is None}
+        return [name for name, module in untried.items() if module not in errors]
+
+    def harm(self, after: Snapshot, installs: Sequence[Install]) -> Iterator[str]:
+        """A sentence for each thing that is worse."""
+        for build in self._snapshot.builds:
+            if _is_swapped(build, after.build(build.framework)) and not is_replaced(build, installs):
+                yield _(
+                    "The installer replaced {library}, which the plan did not say.", library=label_of(build.framework)
+                )
+        patient = self._patient()
+        for name in sorted(self._editable - editable_installs(patient)):
+            yield _("The installer replaced your editable install of {package}.", package=name)
+        for run in _newly_failed(self._snapshot, after):
+            yield _broke(label_of(run.framework), run.detail)
+        still_installed = modules_that_need(patient, self._importing).keys() & self._importing.keys()
+        errors = self._import({self._importing[name] for name in still_installed}, math.inf)
+        for name in sorted(still_installed):
+            if error := errors.get(self._importing[name]):
+                yield _broke(name, error)
+
+    def _patient(self) -> Patient:
+        host = dataclasses.replace(self._machine.host)
+        try:
+            return describe(host, *choose(host, self._machine.request.python))
+        finally:
+            host.children.close()
+
+    def _import(self, modules: set[str], budget: float) -> dict[str, str | None]:
+        host = dataclasses.replace(self._machine.host)
+        try:
+            return import_errors(host, choose(host, self._machine.request.python)[0], sorted(modules), budget)
+        finally:
+            host.children.close()
+
+
+def is_replaced(build: Build, installs: Sequence[Install]) -> bool:
+    """Whether they ask for another release or build of the library."""
+    entry = entry_of(build.framework)
+    names = (build.distribution, entry.install_name)
+    return any(install.replaces(name, build.version) for install in installs for name in names)
+
+
+def _is_swapped(before: Build, after: Build | None) -> bool:
+    if not after:
+        return True
+    return before.version not in ("", after.version) or before.accelerator not in (None, after.accelerator)
+
+
+def _newly_failed(before: Snapshot, after: Snapshot) -> list[Run]:
+    """For each library that has lost a pass, its first failure."""
+    passes = [{_work(run) for run in snapshot.runs if run.status == "passed"} for snapshot in (before, after)]
+    worse = {framework for framework, _device, _task in passes[0] - passes[1]}
+    failures = {run.framework: run for run in reversed(after.runs) if run.status == "failed" and run.framework in worse}
+    return list(failures.values())
+
+
+def _work(run: Run) -> tuple[str, str, str]:
+    return run.framework, run.device, run.task
+
+
+def _broke(package: str, error: str | None) -> str:
+    return _("It broke {package}, which worked before ({error}).", package=package, error=shortened(in_words(error)))

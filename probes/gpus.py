@@ -1,0 +1,42 @@
+"""Several GPUs in one machine: which of them worked, and the variable that selects one."""
+
+from collections.abc import Iterable
+
+from probes.model.builds import Build
+from probes.model.facts import seen
+from probes.model.runs import Run
+from probes.model.snapshot import Snapshot
+
+
+def passed_gpus(runs: Iterable[Run]) -> list[str]:
+    """The devices on which all of one library's work passed."""
+    statuses: dict[str, set[str]] = {}
+    for run in runs:
+        if run.on_gpu and run.status != "skipped":
+            statuses.setdefault(run.device, set()).add(run.status)
+    return [device for device in statuses if statuses[device] == {"passed"}]
+
+
+def selecting_variable(build: Build) -> str:
+    return "HIP_VISIBLE_DEVICES" if build.accelerator == "rocm" else "CUDA_VISIBLE_DEVICES"
+
+
+def selecting_value(snapshot: Snapshot, build: Build, index: int) -> str:
+    """A framework numbers the GPUs that the variable already shows, so its first need not be the machine's."""
+    shown = snapshot.variables.get(selecting_variable(build), "").split(",")
+    if index < len(shown) and shown[index].strip():
+        return shown[index].strip()
+    return str(index)
+
+
+def selections(snapshot: Snapshot, build: Build) -> tuple[dict[str, str], ...]:
+    """For each GPU that the build is shown, the setting that shows it alone."""
+    variable = selecting_variable(build)
+    if variable in snapshot.variables:
+        count = len(snapshot.variables[variable].split(","))
+    elif build.accelerator == "rocm":
+        rocm = seen(snapshot.rocm)
+        count = len(seen(rocm.targets) or ()) if rocm else 0
+    else:
+        count = len([card for card in seen(snapshot.cards) or () if card.answers])
+    return tuple({variable: selecting_value(snapshot, build, index)} for index in range(count))
