@@ -61,7 +61,8 @@ Deep = Annotated[bool, typer.Option("--deep", help=_("Also train a step, save an
 Timeout = Annotated[
     float | None,
     typer.Option(
-        metavar="SECONDS", help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework.")
+        metavar="SECONDS",
+        help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework; more with many cards."),
     ),
 ]
 Connect = Annotated[bool, typer.Option("--connect", help=_("May contact the configured TPU, and validate on it."))]

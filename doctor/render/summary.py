@@ -186,9 +186,11 @@ def _packages(snapshot: Snapshot) -> str:
     if not isinstance(snapshot.packages, Seen):
         return state(snapshot.packages)
     shown = _with_versions(snapshot, list(_KEY_PACKAGES))
-    if not (snapshot.builds or snapshot.partial):
-        return joined(_("no framework"), *shown)
-    return joined(*shown)
+    if snapshot.builds or snapshot.partial:
+        return joined(*shown)
+    if snapshot.framework:
+        return joined(_("no {library}", library=label_of(snapshot.framework)), *shown)
+    return joined(_("no framework"), *shown)
 
 
 def _with_versions(snapshot: Snapshot, names: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from doctor.judging.rule import disproves, rereads
+from probes.catalog.libraries import NUMPY
 from probes.model.cuda_names import CUDA_LIBRARY
 from probes.model.facts import Seen, seen
 from probes.model.runs import Symptom
@@ -48,6 +49,12 @@ def library_not_loaded(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     if name and name[0] in snapshot.log.files_on_disk:
         return msgspec.structs.replace(symptom, finding="cuda.library-unreachable", needs_gpu=False, meaning=None)
     return symptom
+
+
+@rereads("package.numpy")
+def numpy_failed_alone(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """With no framework there is nothing that it could fail to fit."""
+    return _suspect(symptom, "framework.import-failed") if symptom.framework == NUMPY else symptom
 
 
 @disproves("gpu.missing", "driver.missing", "driver.not-loaded")

@@ -21,7 +21,7 @@ from fixes.plan import Prescription
 from fixes.stack_words import download_in_words, stack_in_words
 from fixes.wants import Command
 from probes.access.files import listing
-from probes.catalog.libraries import label_of, listed_entry
+from probes.catalog.libraries import entry_of, label_of, listed_entry
 from probes.environment.interpreters import interpreter_at
 from probes.errors import InputError
 from probes.model.facts import seen
@@ -60,7 +60,12 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
     def diagnosis_for_new_environment(self) -> Diagnosis:
         # The library that is asked for need not be in the present one.
         snapshot = msgspec.structs.replace(self.machine.snapshot(), framework=None)
-        return diagnose(snapshot, fresh=self.machine.request.framework or _library_to_install(snapshot))
+        ordinary = diagnose(snapshot)
+        library = self.machine.request.framework or _library_to_install(ordinary.report)
+        stack = ordinary.prescription.new_environment
+        if stack and any(name in entry_of(library).distributions for name in stack.packages):
+            return ordinary  # the one that check has promised
+        return diagnose(snapshot, fresh=library)
 
     def cure_in_place(self, diagnosis: Diagnosis) -> Report | None:
         """The closing report, or None if nothing was changed."""
@@ -209,9 +214,10 @@ def _remains_in(folder: str) -> str:
     return _("Nothing is left of the new environment.")
 
 
-def _library_to_install(snapshot: Snapshot) -> str:
+def _library_to_install(report: Report) -> str:
     """The one at fault, or else the first that is installed."""
-    for finding in diagnose(snapshot).report.findings:
+    snapshot = report.snapshot
+    for finding in report.findings:
         if finding.framework and listed_entry(finding.framework) and finding.severity != "note":
             return finding.framework
     return snapshot.builds[0].framework if snapshot.builds else default_library_on(snapshot)

@@ -99,7 +99,7 @@ class Change:
         with tempfile.TemporaryDirectory(
             prefix="downloads-", dir=os.path.join(self.prefix, HOME), ignore_cleanup_errors=True
         ) as folder:
-            downloads = Downloads(self.host, folder, snapshot, self.announce)
+            downloads = Downloads(self.host, self.prefix, folder, snapshot, self.announce)
             downloads.fetch([action for action in actions if isinstance(action, Install)])
             watch(downloads.expected)
             record = self.record = self.record or Record.begin(self.prefix)

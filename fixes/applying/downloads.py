@@ -21,8 +21,11 @@ from probes.versions import untagged
 
 
 class Downloads:
-    def __init__(self, host: Host, folder: str, snapshot: Snapshot, announce: Callable[[Command], None]) -> None:
+    def __init__(
+        self, host: Host, prefix: str, folder: str, snapshot: Snapshot, announce: Callable[[Command], None]
+    ) -> None:
         self.host = host
+        self.prefix = prefix
         self.folder = folder
         self.snapshot = snapshot
         self.announce = announce
@@ -34,12 +37,12 @@ class Downloads:
         for install in installs:
             for command in self._commands(install, self.folder).offline:
                 resolved(self.host, command)  # names a missing installer before anything is fetched
-        require_room(self.folder, UNPACKED_PER_DOWNLOADED * sum(install.download_mb or 0 for install in installs))
+        require_room(self.prefix, UNPACKED_PER_DOWNLOADED * sum(install.download_mb or 0 for install in installs))
         for number, install in enumerate(installs):
             store = os.path.join(self.folder, str(number))
             self.offline[install] = self._download(install, store).offline
             self._take_stock(install, store)
-        require_room(self.folder, self._needed_mb)
+        require_room(self.prefix, self._needed_mb)
 
     def _commands(self, install: Install, store: str) -> Commands:
         return install_commands(install, seen(self.snapshot.python), self.snapshot.installed, store)

@@ -3,39 +3,57 @@
 import re
 from collections.abc import Sequence
 
-from probes.catalog.libraries import entry_of
-from probes.model.builds import Build
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import entries
 from probes.model.machine import needed_by
 from probes.model.snapshot import Snapshot
 from probes.requirements import compatible, requirement_name
 from probes.versions import major
 
 # These write the same files under every CUDA major.
-SHARED_WHEEL = re.compile(r"nvidia-(?:cudnn|nccl|cusparselt|nvshmem)-cu(\d+)")
+_SHARED_WHEEL = re.compile(r"nvidia-(?:cudnn|nccl|cusparselt|nvshmem)-cu(\d+)")
 
 
 def rival(snapshot: Snapshot, framework: str, cuda: str | None, asked: Sequence[str] | None) -> str | None:
-    """The library that they would harm. `asked` is None where the wheels' releases are not known."""
-    for build in snapshot.builds:
-        if build.framework != framework and build.accelerator == "cuda" and _is_harmed(snapshot, build, cuda, asked):
-            return build.framework
+    """The library that they would harm. `asked` is None where the wheels' releases are not known.
+
+    It goes by the packages, since --framework leaves the other libraries' builds out of the snapshot.
+    """
+    for entry in entries():
+        if entry.name == framework:
+            continue
+        theirs = _nvidia_requirements(snapshot, entry)
+        is_overwritten = any(_is_theirs(snapshot, entry, wheel, theirs) for wheel in in_the_way(snapshot, cuda))
+        if is_overwritten or _would_move(theirs, asked, cuda):
+            return entry.name
     return None
 
 
-def _is_harmed(snapshot: Snapshot, build: Build, cuda: str | None, asked: Sequence[str] | None) -> bool:
-    if major(build.cuda) != major(cuda):
-        shared = filter(None, map(SHARED_WHEEL.fullmatch, snapshot.installed))
-        return any(int(wheel[1]) == major(build.cuda) for wheel in shared)
-    theirs = _nvidia_requirements(snapshot, build)
+def in_the_way(snapshot: Snapshot, cuda: str | None) -> list[str]:
+    """The installed wheels whose files those of this CUDA would overwrite."""
+    return [name for name in snapshot.installed if _shared_major(name) not in (None, major(cuda))]
+
+
+def _shared_major(name: str) -> int | None:
+    shared = _SHARED_WHEEL.fullmatch(name)
+    return int(shared[1]) if shared else None
+
+
+def _is_theirs(snapshot: Snapshot, entry: Entry, wheel: str, theirs: list[str]) -> bool:
+    build = snapshot.build(entry.name)
+    return wheel in map(requirement_name, theirs) or (build is not None and major(build.cuda) == _shared_major(wheel))
+
+
+def _would_move(theirs: list[str], asked: Sequence[str] | None, cuda: str | None) -> bool:
     if asked is None:
-        return any("==" in requirement for requirement in theirs)
+        return any(f"-cu{major(cuda)}==" in requirement for requirement in theirs)
     pairs = ((one, other) for one in theirs for other in asked if requirement_name(one) == requirement_name(other))
     return not all(map(compatible, pairs))
 
 
-def _nvidia_requirements(snapshot: Snapshot, build: Build) -> list[str]:
+def _nvidia_requirements(snapshot: Snapshot, entry: Entry) -> list[str]:
     """Those that are installed for it."""
-    entry, installed = entry_of(build.framework), snapshot.installed
+    installed = snapshot.installed
     own = [name for name in installed if name in entry.distributions or entry.is_cuda_plugin(name)]
     declared = []
     for name in needed_by(own, installed):

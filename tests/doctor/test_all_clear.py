@@ -105,7 +105,8 @@ def test_a_malformed_header_hides_no_requirement(machine, env):
 
 
 def test_the_numpy_that_is_tried_is_the_patients(machine, env, tmp_path):
-    answer = machine.check(env.install("numpy", "2.1.0", files={"numpy/__init__.py": BROKEN}))
+    source = "raise ImportError(\"No module named 'numpy.core._multiarray_umath'\")"
+    answer = machine.check(env.install("numpy", "2.1.0", files={"numpy/__init__.py": source}))
     assert answer.roots == ["framework.import-failed"] and commands(answer)[-1][-1] == "numpy==2.1.0"
     sound = Environment(tmp_path / "sound")
     for folder in ("numpy", "numpy.libs"):

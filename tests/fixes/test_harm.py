@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -47,6 +48,10 @@ def test_two_stacks_that_cannot_share_an_environment(machine, env, theirs, ours,
     (step,) = steps(machine.nvidia(A100, driver="580.95.05").quick(env))
     assert step["safety"] == safety and "It downloads up to 2.5 GB" in step["summary"]
     assert ("would overwrite those of PyTorch" in step["summary"]) == (safety == "safe")
+    assert steps(machine.quick(env, "--framework", "tensorflow"))[0]["summary"] == step["summary"]
+    if safety == "safe":
+        said = fix(machine, env, "--framework", "tensorflow", "--new-env", env.prefix.parent / "new", "--dry-run").words
+        assert "pip install 'tensorflow[and-cuda]==2.19.1'" in said
 
 
 def test_a_new_build_does_not_go_over_another_frameworks_cuda(machine, env):
@@ -75,15 +80,17 @@ def test_what_was_broken_before_is_no_harm(shop, sick):
 
 
 def test_those_imports_reach_no_network_and_no_tpu(shop, sick, tmp_path):
+    server = socket.create_server(("127.0.0.1", 0))
     source = f"""
 import socket
-for attempt in (lambda: socket.create_connection(("127.0.0.1", 9)), lambda: __import__("tpu_info")):
+for attempt in (lambda: socket.create_connection({server.getsockname()}), lambda: __import__("tpu_info")):
     try:
         attempt()
     except Exception as error:
         print(error, file=open({str(tmp_path / "said")!r}, "a"))
 """
-    fix(shop, sick.install("clock", "1.0", ["gear"], {"clock/__init__.py": source, "tpu_info.py": ""}), "--yes")
+    with server:  # the module of that name is an empty stand-in
+        fix(shop, sick.install("clock", "1.0", ["gear"], {"clock/__init__.py": source, "tpu_info.py": ""}), "--yes")
     assert (
         "allows no network" in (tmp_path / "said").read_text() and "tpu_info halted" in (tmp_path / "said").read_text()
     )

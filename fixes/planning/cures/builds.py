@@ -11,7 +11,7 @@ from fixes.planning.choices import Choice, Constraints, choices, newest
 from fixes.planning.cures.by_hand import left_to_vendor
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.draft import Draft
-from fixes.planning.sharing import SHARED_WHEEL, rival
+from fixes.planning.sharing import in_the_way, rival
 from fixes.planning.system_steps import card_argument
 from probes.catalog.libraries import entry_of, label_of
 from probes.model.facts import seen
@@ -137,8 +137,6 @@ def _stale_distributions(snapshot: Snapshot, choice: Choice) -> tuple[str, ...]:
     """Removed first: torch==2.7.1 is "already satisfied" by 2.7.1+cpu, and a library's variants share files."""
     entry = entry_of(choice.release.framework)
     stale = [name for name in snapshot.installed if name in entry.distributions or entry.is_cuda_plugin(name)]
-    if all(build.accelerator != "cuda" for build in snapshot.builds if build.framework != entry.name):
-        # Those of another CUDA major must not stay behind.
-        shared = filter(None, map(SHARED_WHEEL.fullmatch, snapshot.installed))
-        stale += [wheel[0] for wheel in shared if int(wheel[1]) != major(choice.release.cuda)]
+    if not rival(snapshot, entry.name, choice.release.cuda, ()):
+        stale += in_the_way(snapshot, choice.release.cuda)
     return tuple(stale)
