@@ -1,11 +1,22 @@
-"""Several GPUs in one machine: which of them worked, and the variable that selects one."""
+"""Several GPUs in one machine: which of them are full, which worked, and the variable that selects one."""
 
 from collections.abc import Iterable
 
 from probes.model.builds import Build
 from probes.model.facts import seen
+from probes.model.nvidia import Card
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
+
+# A CUDA context with cuBLAS and cuDNN takes a few hundred MiB before any work is done.
+ENOUGH_MIB = 400
+
+
+def is_full(card: Card) -> bool:
+    if not (card.memory_mib and card.used_mib):
+        return False
+    needed = max(min(ENOUGH_MIB, card.memory_mib / 8), card.memory_mib / 40)
+    return card.memory_mib - card.used_mib < needed
 
 
 def passed_gpus(runs: Iterable[Run]) -> list[str]:

@@ -27,7 +27,9 @@ def fix(
     from doctor.commands.dialogue import Terminal
     from doctor.commands.here import machine_of
     from doctor.commands.output import show
-    from doctor.workflows.treatment import FixFailed, Treatment
+    from doctor.workflows.building import build_environment, diagnosis_for_new_environment
+    from doctor.workflows.dialogue import FixFailed
+    from doctor.workflows.treatment import Treatment
     from fixes.applying.new_environment import usable_folder
     from probes.examination.request import Request
 
@@ -35,12 +37,12 @@ def fix(
     machine = machine_of(context, timeout, Request(python=python, expect=expect, depth="deep", framework=framework))
     terminal = Terminal(os_name=machine.host.os_name, yes=yes, stdout_is_free=form == "text" and not output)
     treatment = Treatment(machine=machine, dialogue=terminal)
-    first = treatment.diagnosis_for_new_environment() if folder else treatment.diagnosis()
+    first = diagnosis_for_new_environment(machine) if folder else treatment.diagnosis()
     may_act = not dry_run and not first.report.snapshot.interrupted
     last = None
     try:
         if folder:
-            last = treatment.build_environment(first, folder, may_act=may_act)
+            last = build_environment(machine, terminal, first, folder, may_act=may_act)
         elif may_act:
             last = treatment.cure_in_place(first)
     except FixFailed:

@@ -25,6 +25,11 @@ def _left_out(case: Case) -> Iterator[str]:
         yield _("imports and the matmul (run check without --quick)")
     else:
         yield from _devices(case)
+    system = seen(snapshot.system)
+    is_built_for_one = any(build.accelerator == "cuda" for build in snapshot.builds)
+    # Under WSL no bus shows the card, so nothing tells that there is one to pass in.
+    if system and system.wsl and system.container and is_built_for_one and not (snapshot.expect or _has_gpu(snapshot)):
+        yield _("a GPU (this container has none; --gpus all passes one in)")
     entries = [entry_of(build.framework) for build in snapshot.builds]
     if snapshot.depth == "full" and any(entry.is_framework or entry.runs_keras for entry in entries):
         yield _("training, saving and loading models (--deep)")

@@ -49,7 +49,7 @@ class Scrubber:
             text = text.replace(version, shareable)
         if len(self._home) > 1:
             text = re.sub(rf"(?<![\w/]){re.escape(self._home)}(?![\w-])", "~", text, flags=re.IGNORECASE)
-        text = shapes.without_tokens_and_places(shapes.without_urls(text))
+        text = shapes.without_places(shapes.without_urls(text))
         return shapes.without_ip_addresses(replaced(text, self._names), self._versions)
 
     def words(self, text: str) -> str:
@@ -60,7 +60,7 @@ class Scrubber:
         clean = shapes.without_urls(replaced(text, self._secrets))
         clean = self.name(shapes.without_labelled_secrets(clean))
         clean = shapes.without_peers(replaced(self.version(clean), self._values), self._modules)
-        clean = shortened(shapes.without_random_words(clean))
+        clean = shortened(shapes.without_data(shapes.without_tokens(clean)))
         # A failure that names an unmet requirement confirms it, and must go on doing so.
         lost = [name for name in self._unmet if is_named_in(text, name) and not is_named_in(clean, name)]
         return " ".join([clean, *(f"({name})" for name in lost)])

@@ -7,26 +7,40 @@ from collections.abc import Collection
 
 _SECRET_WORD = (
     r"(?:pass(?:w(?:or)?d|phrase|code)?|pwd?|secret|token|key|credentials?|auth|sig(?:nature)?|session(?:id)?"
-    r"|(?<![a-z])pat|密[码碼钥]|金鑰|口令)"
+    r"|(?<![a-z])pat|密[码碼钥]|金鑰|口令)(?:\d{1,3}|[_-][\w-]{1,30})?"
 )
-_QUOTED = r"""(?P<quote>\\?['"])(?:(?!(?P=quote)).|(?<=\\).)*(?:(?P=quote)|$)"""
+_QUOTED = r"""(?P<quote>\\?['"]).*?(?:(?<!\\)(?P=quote)|$)"""
 # Each keeps its first group.
 _AFTER_A_WORD = (
     r"""((?:authorization|cookie)['"]?\s*[:=]\s*).+""",
     rf"""({_SECRET_WORD}\\?['"]?\]?\s*(?:=>|[:=：]|\bis\b)\s*b?){_QUOTED}""",
-    rf"""({_SECRET_WORD}=)(?!['"<])(?:[^;]{{1,80}}(?=;)|\S+)""",
+    rf"""({_SECRET_WORD}=)(?!['"<(])(?:[^;]{{1,80}}(?=;)|\S+)""",
     rf"""({_SECRET_WORD}['"]?\]?(?:\s*[:：]\s*|\s+=\s*|=\s+|\s+is\s+))(?![\s'"<]|b['"]).+""",  # it may have spaces
-    rf"""((?:--?[\w-]*{_SECRET_WORD}|pass(?:w(?:or)?d|phrase)|bearer|(?<=\s)-u)['",]*\s+)(?![<=:]|is\b)(?:{_QUOTED}|\S+)""",
-    rf"((?:secret|token|api.?key)\s+){_QUOTED}",
-    rf"((?:mysql\w*|sshpass|mariadb)\s(?:.*?\s)?-p ?)(?:{_QUOTED}|\S+)",
+    r"((?:pass(?:word|phrase)|secret|token|(?:api|access).key)(?: [\w@.]{1,30}){1,3}: ).+",  # "... for alice: "
+    rf"""((?:(?<![\w-])--?[\w-]{{0,30}}{_SECRET_WORD}|pass(?:w(?:or)?d|phrase)|bearer|(?<=\s)(?:-u|--user))['",]*\s+)"""
+    rf"(?![<=:]|is\b)(?:{_QUOTED}|\S+)",
+    rf"((?:mysql\w{{0,9}}|sshpass|mariadb|login)\s(?:.{{0,200}}?\s)?-p ?)(?:{_QUOTED}|\S+)",
     r"(<(?:password|token|secret|key)>)[^<]+(?=</)",
+    r"(\b(?:url|uri): |\b(?:GET|POST|PUT) )/\S+",  # a path on a server is a URL too
 )
 _TOKENS = (
     (r"(?<=/t/)[\w-]{8,}(?=/)", "<secret>"),  # conda's channel tokens
     (r"\b(?:hf_|gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|pypi-|ya29\.|AKIA|AIza|eyJ)[\w.-]{12,}", "<secret>"),
-    (r"\b(GPU|MIG)-[0-9a-fA-F][0-9a-fA-F-]*", r"\1-<uuid>"),
+    (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<secret>"),
+    (r"(?<![\w/.+~>-])(?=\w+[/+])(?=(?:[a-z0-9/+]*[A-Z]){6})[A-Za-z0-9/+]{32,}=*(?![\w.])", "<secret>"),  # base64
+)
+# A quoted word that names code, by what stands around it or by its shape.
+_BEFORE_CODE = re.compile(
+    r"(?i)(?:module|named|name|attribute|argument|from|import|library|symbol|version|type|class|backend|KeyError:) $"
+)
+_AFTER_CODE = re.compile(r":| object| is not| has no")
+_CODE = re.compile(
+    r"|<\w+>|.*\.(?:py[dc]?|dll|dylib|so[\d.]*)|(?:~|[A-Z]:)?[/\\][\w./\\<>:-]*|\w+::\w+|\d+\.\d[\w.+]*"
+    r"|CU[A-Z]{2,6}_\w+|(?:sm|compute)_\d+|(?i:[cgt]pu|cuda|rocm|metal|mps|arm64|x86_64)"
 )
 _PLACES = (
+    (r"\b(GPU|MIG)-[0-9a-fA-F][0-9a-fA-F-]*", r"\1-<uuid>"),
+    (r"""(?i)(?<=\\)UNC\\+[^\\]+\\+[^\\\s'"]+""", "<share>"),
     (r"""(?<![\w:\\])\\\\\\*[\w.$<>-]+\\+[^\\\s'"]+""", "<share>"),  # \\server\share
     (r"""(?<![\w:/])//[\w.<>-]+/[^/\s'"]+""", "<share>"),
     (r"(?i)(/home/|/Users/|[\\/]Users[\\/]+)(?!<)[^/\\\n:;'\"]+", r"\1<user>"),
@@ -40,13 +54,14 @@ _PEERS = (
         r"\1<host>",
     ),
     (
-        r"""(?i)((?:connect(?:ing|ion)? to|resolve|reach)(?: host| hostname| server)? ['"]?)(?!host\b)[\w.-]+""",
+        r"""(?i)((?:connect(?:ing|ion)? to|resolve|reach)(?: host| hostname| server)? ['"]?)(?!(?:host|the|all|remote|type)\b)[\w.-]+""",
         r"\1<host>",
     ),
     (r"(?<![\w/.:-])[A-Za-z][\w.-]+:/(?!/)\S+", "<share>"),  # server:/export
-    (r"(?<![\w/.:-])[A-Za-z][\w-]+(?=:(?:\d{4,5}|22|80|443)(?![\w:]))", "<host>"),
+    (r"(?<![\w/.:-])(?!PCI:)[A-Za-z][\w-]+(?=:(?:\d{4,7}|22|80|443)\b)", "<host>"),
     (r"(?i)\b(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}\b|\b(?:[0-9a-f]{4}\.){2}[0-9a-f]{4}\b", "<address>"),
-    (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<secret>"),
+    (r"(?i)(\b(?:host|node|server) )(?=[a-z][\w.]*[\d-])[\w.-]+", r"\1<host>"),
+    (r"(?<=\[)[A-Za-z][\w.-]+(?=\]:\d)", "<host>"),
 )
 _URL = re.compile(r"""(?<![\w+.-])(?P<scheme>[A-Za-z][\w+.-]*)://(?P<rest>(?:\S*@)?[^\s'")]*)""")
 _PUBLIC_PAGE = re.compile(
@@ -54,7 +69,7 @@ _PUBLIC_PAGE = re.compile(
 )
 _DOTTED = re.compile(r"(?<![\w./\\-])[A-Za-z0-9][\w-]*(?:\.[A-Za-z0-9_][\w-]*)+")
 _FILE_OR_VERSION = re.compile(
-    r"(?i).*\.(?:\d[\w-]*|x|py[dci]?|so|dll|dylib|exe|c[cu]?|cpp|cuh|h|h5|bc|json|txt|conf|whl)"
+    r"(?i).*\.(?:\d[\w-]*|x|py[dci]?|so|dll|dylib|exe|c[cu]?|cpp|cuh|h|h5|bc|json|txt|conf|whl|ko|dat|gz|ptx|proto)|e\.g"
 )
 _DOMAIN = re.compile(r"(?i).*\.(?:com|net|org|edu|gov|lan|local|corp|intra|example|invalid|cn|tw|de|uk|jp)")
 _USUAL_MODULES = ("np", "tf", "jnp", "self", "google", "absl", "numpy", "keras")
@@ -93,20 +108,33 @@ def without_labelled_secrets(text: str) -> str:
     return text
 
 
-def without_tokens_and_places(text: str) -> str:
+def without_places(text: str) -> str:
     """All that is safe to take out of a path."""
-    return _substituted(text, _TOKENS + _PLACES)
+    return _substituted(text, _PLACES)
 
 
-def without_random_words(text: str) -> str:
-    """Long runs of letters and digits, but for C++ symbols, which explain a failed import."""
+def without_tokens(text: str) -> str:
+    """Known formats, and long runs of letters and digits; but for C++ symbols, which explain a failed import."""
 
     def hidden(word: re.Match[str]) -> str:
         longest = max(re.split(r"[_+=]", word[0]), key=len)
         is_random = len(longest) >= 16 and len(re.findall(r"\d", longest)) >= 3 and not longest.startswith("0x")
         return "<secret>" if is_random and not word[0].startswith(("_Z", "__Z")) else word[0]
 
-    return re.sub(r"\w[\w+]*=*", hidden, text)
+    return re.sub(r"\w[\w+]*=*", hidden, _substituted(text, _TOKENS))
+
+
+def without_data(text: str) -> str:
+    """Programs quote their data, or put it after an equals sign. Of that only code's names, paths and numbers stay."""
+
+    def hidden(quoted: re.Match[str]) -> str:
+        before, after = text[max(0, quoted.start() - 12) : quoted.start()], text[quoted.end() :][:8]
+        if _BEFORE_CODE.search(before) or _AFTER_CODE.match(after) or _CODE.fullmatch(quoted[2]):
+            return quoted[0]
+        return f"{quoted[1]}<text>{quoted[1]}"
+
+    unquoted = re.sub(r"""(?:(?<!\w)|(?<=\b[bru]))(['"])(.*?)\1(?!\w)""", hidden, text)
+    return re.sub(r"""(?<=\w=)(?![=<'"(\[{/~]|b['"]|[\d.]+(?![^\s,;)]))[^\s,;)]+""", "<value>", unquoted)
 
 
 def without_peers(text: str, modules: Collection[str]) -> str:
@@ -114,11 +142,12 @@ def without_peers(text: str, modules: Collection[str]) -> str:
 
     def hidden(dotted: re.Match[str]) -> str:
         name, first = dotted[0], dotted[0].partition(".")[0]
-        is_module = first in modules or first in _USUAL_MODULES or first in sys.stdlib_module_names
+        is_standard = first in sys.stdlib_module_names and name.count(".") == 1
+        is_module = first in modules or first in _USUAL_MODULES or is_standard
         is_named_as_one = re.search(
             r"(?:module|named|from|import) '?$", text[max(0, dotted.start() - 9) : dotted.start()]
         )
-        is_class = re.search(r"\.[A-Z][a-z]\w*$", name)
+        is_class = re.search(r"\.[A-Z]+[a-z]\w*$", name) or text[dotted.end() :].startswith("(")  # or a call
         is_code = is_module or is_named_as_one or is_class or _FILE_OR_VERSION.fullmatch(name)
         return name if is_code and not _DOMAIN.fullmatch(name) else "<host>"
 

@@ -54,7 +54,8 @@ def to_block(report: Report) -> str:
 
 def from_json(document: str, name: str, *, within_text: bool = False) -> Snapshot:
     try:
-        content = json.JSONDecoder().raw_decode(document)[0] if within_text else json.loads(document)
+        decoder = json.JSONDecoder(parse_int=_ordinary_integer)
+        content = decoder.raw_decode(document)[0] if within_text else decoder.decode(document)
         _refuse_other_formats(msgspec.convert(content, _Header).schema_version, name)
         snapshot = vetted(msgspec.convert(content, _Stored).snapshot)
     except RecursionError:
@@ -70,6 +71,11 @@ def from_json(document: str, name: str, *, within_text: bool = False) -> Snapsho
     if content["snapshot"].get(_ORIGIN) == _UNPROBED and not snapshot.partial:
         return msgspec.structs.replace(snapshot, partial=True, untrusted=True)
     return snapshot
+
+
+def _ordinary_integer(digits: str) -> int | float:
+    """No field counts this high, and as a float the schema refuses it."""
+    return int(digits) if len(digits) < 20 else float(digits)
 
 
 def _refuse_other_formats(version: int, name: str) -> None:

@@ -11,14 +11,12 @@ from doctor.rules.jobs import asking_for_a_gpu, batch_job, is_withheld
 from fixes.knowledge.advice import SWITCH_MIG_OFF
 from fixes.wants import Advice
 from probes.catalog.libraries import entry_of
+from probes.gpus import is_full
 from probes.model.facts import seen
 from probes.model.nvidia import Card, GpuProcess
 from probes.nvidia.cards import selected
 from probes.wording import N_, _
 from probes.wording.lists import listed
-
-# A CUDA context with cuBLAS and cuDNN takes a few hundred MiB before any work is done.
-ENOUGH_MIB = 400
 
 _LEAVE_TO_SCHEDULER = Advice(
     summary=N_("Remove the line that sets CUDA_VISIBLE_DEVICES from the job script: the scheduler sets it for the job.")
@@ -89,6 +87,17 @@ def hidden_by_own_variable(case: Case) -> Said:
                 )
 
 
+@check_for("gpu.hidden", goal="rocm")
+def hidden_from_rocm(case: Case) -> Said:
+    for variable in ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"):
+        setting = case.snapshot.variables.get(variable)
+        if setting in ("-1", "NoDevFiles") or (setting == "" and batch_job(case)):
+            yield Problem(
+                title=_('{variable}="{setting}" hides every GPU', variable=variable, setting=setting),
+                wants=asking_for_a_gpu(case) or (Advice(summary=N_("Unset {variable}.", variable=variable)),),
+            )
+
+
 @rule(
     "gpu.mig-empty",
     Stage.ACCESS,
@@ -130,20 +139,13 @@ def out_of_memory(case: Case) -> Said:
     # A pasted nvidia-smi of a busy card is the picture of health, unless something failed.
     if case.snapshot.untrusted and not case.shows("gpu.out-of-memory"):
         return
-    full = list(filter(_is_full, case.cards))
+    full = list(filter(is_full, case.cards))
     for card in full:
         title = _("The memory of the {card} is full", card=card.name)
         if len(full) == len(case.cards):
             yield Problem(title=title, evidence=(_usage(card),), severity="warning")
         else:
             yield Problem(title=with_way_round(title), evidence=(_usage(card),), severity="note")
-
-
-def _is_full(card: Card) -> bool:
-    if not (card.memory_mib and card.used_mib):
-        return False
-    needed = max(min(ENOUGH_MIB, card.memory_mib / 8), card.memory_mib / 40)
-    return card.memory_mib - card.used_mib < needed
 
 
 def _usage(card: Card) -> str:

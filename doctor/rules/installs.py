@@ -6,7 +6,7 @@ from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.rules.common import ASK_PACKAGES, first_install, frameworks_by_package, named
 from fixes.wants import Pin, Reinstalled, SupportedPython
-from probes.catalog.libraries import label_of, owner_of
+from probes.catalog.libraries import NUMPY, label_of, owner_of
 from probes.versions import series
 from probes.wording import N_, _
 from probes.wording.lists import listed
@@ -82,8 +82,8 @@ def wheel_for_another_python(case: Case) -> Said:
     python, frameworks = case.need(case.snapshot.python), frameworks_by_package(case.snapshot)
     for name, package in case.need(case.snapshot.packages).items.items():
         is_library = owner_of(name) is not None
-        # conda relabels some builds for several Pythons, and leaves their wheel's tag as it was.
-        if not package.built_for or package.installer == "conda" or (is_library and name not in frameworks):
+        # Some wheels, and some of conda's builds, have a wrong tag and work. So an import must be able to refute it.
+        if not package.built_for or package.installer == "conda" or name not in frameworks:
             continue
         yield Problem(
             title=_(
@@ -93,9 +93,8 @@ def wheel_for_another_python(case: Case) -> Said:
                 tag=package.built_for,
                 python=series(python.version),
             ),
-            severity=None if name in frameworks else "warning",
-            framework=frameworks.get(name),
+            severity=None if is_library or name == NUMPY else "warning",
+            framework=frameworks[name],
             wants=(SupportedPython(),) if is_library else (Pin(requirements=(name,), remove=(name,)),),
             breaks="import",
-            explains=name in frameworks,
         )

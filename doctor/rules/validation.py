@@ -134,8 +134,8 @@ def cpu_fallback(case: Case) -> Said:
     Stage.VALIDATION,
     title=N_("The framework works on one GPU, and not on another"),
     page=N_(
-        "The other is full, reserved by one process, or of another kind, such as a display card or a processor's own "
-        "graphics. A failure on an idle card of the same model is not excused."
+        "The other is full, reserved by one process, or a lesser one, such as a display card or a processor's own "
+        "graphics. A failure on the better card, or on an idle one of the same model, is not excused."
     ),
     severity="note",
 )

@@ -28,10 +28,14 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
     request: Request
     display: ProgressDisplay = no_progress
 
+    def asked(self, **changes: object) -> "Machine":
+        """The same machine, with these parts of the request changed."""
+        return msgspec.structs.replace(self, request=msgspec.structs.replace(self.request, **changes))
+
     def snapshot(self) -> "Snapshot":
         host = dataclasses.replace(self.host)  # with children of its own, so that one host serves many examinations
         try:
-            started = head_start(host, self.request.python)
+            started = head_start(host, self.request)
             from probes.examination.examine import examine  # loads while those children work
 
             with self.display() as progress:

@@ -4,17 +4,18 @@ import dataclasses
 import math
 from collections.abc import Collection, Iterator, Sequence
 
+from doctor.judging.proofs import counted_runs
 from doctor.sources.machine import Machine
 from fixes.plan import Install
 from probes.catalog.libraries import entry_of, label_of, owner_of
-from probes.environment.dependents import editable_installs, modules_that_need
+from probes.environment.dependents import editable_installs, modules_that_need, unmet_requirements
 from probes.environment.interpreters import choose
 from probes.environment.patient import Patient, describe
 from probes.examination.imports import import_errors
 from probes.model.builds import Build
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
-from probes.wording import _
+from probes.wording import N_, _
 from probes.wording.kinds import in_words
 from probes.wording.lists import shortened
 
@@ -27,7 +28,9 @@ class Baseline:
     def __init__(self, machine: Machine, snapshot: Snapshot) -> None:
         self._machine = machine
         self._snapshot = snapshot
-        self._editable = editable_installs(self._patient())
+        patient = self._patient()
+        self._editable = editable_installs(patient)
+        self._unmet = unmet_requirements(patient)
         self._tried: set[str] = set()
         self._importing: dict[str, str] = {}  # distribution: module
 
@@ -35,7 +38,7 @@ class Baseline:
         """Try the packages that depend on those that are about to move. Gives the ones that there was no time for."""
         modules = modules_that_need(self._patient(), moving)
         untried = {name: module for name, module in modules.items() if name not in self._tried and not owner_of(name)}
-        errors = self._import(set(untried.values()), BASELINE_SECONDS)
+        errors = self._import(list(untried.values()), BASELINE_SECONDS)
         self._tried.update(untried)
         self._importing |= {name: module for name, module in untried.items() if errors.get(module, "") is None}
         return [name for name, module in untried.items() if module not in errors]
@@ -53,10 +56,16 @@ class Baseline:
         for run in _newly_failed(self._snapshot, after):
             yield _broke(label_of(run.framework), run.detail)
         still_installed = modules_that_need(patient, self._importing).keys() & self._importing.keys()
-        errors = self._import({self._importing[name] for name in still_installed}, math.inf)
+        errors = self._import([self._importing[name] for name in still_installed], math.inf)
         for name in sorted(still_installed):
             if error := errors.get(self._importing[name]):
                 yield _broke(name, error)
+
+    def doubts(self) -> list[str]:
+        """A sentence for each requirement that was met and no longer is."""
+        message = N_("{package} asks for {requirement}, which no longer holds. Check that it still does what you need.")
+        newly_unmet = sorted(unmet_requirements(self._patient()) - self._unmet)
+        return [message.filled(package=name, requirement=requirement) for name, requirement in newly_unmet]
 
     def _patient(self) -> Patient:
         host = dataclasses.replace(self._machine.host)
@@ -65,10 +74,10 @@ class Baseline:
         finally:
             host.children.close()
 
-    def _import(self, modules: set[str], budget: float) -> dict[str, str | None]:
+    def _import(self, modules: list[str], budget: float) -> dict[str, str | None]:
         host = dataclasses.replace(self._machine.host)
         try:
-            return import_errors(host, choose(host, self._machine.request.python)[0], sorted(modules), budget)
+            return import_errors(host, choose(host, self._machine.request.python)[0], dict.fromkeys(modules), budget)
         finally:
             host.children.close()
 
@@ -90,7 +99,7 @@ def _newly_failed(before: Snapshot, after: Snapshot) -> list[Run]:
     """For each library that has lost a pass, its first failure."""
     passes = [{_work(run) for run in snapshot.runs if run.status == "passed"} for snapshot in (before, after)]
     worse = {framework for framework, _device, _task in passes[0] - passes[1]}
-    failures = {run.framework: run for run in reversed(after.runs) if run.status == "failed" and run.framework in worse}
+    failures = {run.framework: run for run in reversed(counted_runs(after)) if run.failure and run.framework in worse}
     return list(failures.values())
 
 

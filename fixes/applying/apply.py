@@ -12,6 +12,7 @@ from fixes.applying import links, tree, undo
 from fixes.applying.downloads import Downloads
 from fixes.applying.files import write_atomically
 from fixes.applying.journal import HOME, OutsideFile, Record, content_of
+from fixes.applying.others import done_during_run
 from fixes.applying.room import require_room
 from fixes.applying.running import InstallError, run, uninterrupted
 from fixes.plan import Action, Install, LinkLibraries, RemoveMetadata, WriteFile
@@ -67,6 +68,7 @@ class Change:
         self.record: Record | None = None
         self.is_kept = False
         self.amiss: list[str] = []  # what a failure's restoring could not put back
+        self.left_alone: list[str] = []  # the distributions that the user installed meanwhile
 
     def __enter__(self) -> "Change":
         last = Record.latest(self.prefix)
@@ -90,7 +92,13 @@ class Change:
                     self.is_kept = True
             finally:
                 if not self.is_kept:  # a change that cannot be recorded could not be undone later
-                    self.amiss = undo.restore(self.record, list(self.record.own))
+                    self._roll_back(self.record)
+
+    def _roll_back(self, record: Record) -> None:
+        self.amiss = list(record.own)  # until it is known to be otherwise
+        others = done_during_run(record, tree.manifest(self.prefix))
+        self.left_alone = others.distributions
+        self.amiss = undo.restore(record, [path for path in record.own if path not in others.paths])
 
     def apply(self, actions: Sequence[Action], snapshot: Snapshot, watch: Callable[[set[str]], None]) -> None:
         """`watch` is told which distributions may move, just before they do."""

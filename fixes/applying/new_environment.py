@@ -20,6 +20,8 @@ from probes.wording import _
 
 def usable_folder(folder: str) -> str:
     path = os.path.abspath(os.path.expanduser(folder))
+    if os.path.islink(path):
+        path = os.path.realpath(path)
     if not folder or (os.path.lexists(path) and (not os.path.isdir(path) or listing(path))):
         raise InputError(
             _("--new-env: {folder!r} already exists and is not an empty folder. Choose another.", folder=folder)
@@ -64,9 +66,9 @@ def create(host: Host, folder: str, steps: tuple[Command, ...], download_mb: int
         resolved(host, command)
     parent = _nearest_existing(folder)
     require_room(parent, UNPACKED_PER_DOWNLOADED * (download_mb or 0))
+    if parent == folder:  # micromamba refuses even an empty one; and this refuses one that was filled meanwhile
+        os.rmdir(folder)
     try:
-        if parent == folder:
-            os.rmdir(folder)  # micromamba refuses even an empty one
         for command in steps:
             run(host, command, lambda command: None)
     except BaseException:

@@ -12,7 +12,7 @@ from fixes.applying.journal import (
     content_of,
     distributions,
 )
-from fixes.applying.others import Others, done_by_others, is_later
+from fixes.applying.others import Others, done_since_kill, is_edited_later
 from fixes.applying.running import uninterrupted
 from probes.wording import _, ngettext
 
@@ -26,7 +26,7 @@ class Undo:
         self._now = tree.manifest(record.prefix)
         self._after = self._now if entry.after is None else entry.after
         self._was_cut_short = entry.after is None or entry.undoing
-        self._others = done_by_others(record, self._now) if self._was_cut_short else Others([], set())
+        self._others = done_since_kill(record, self._now) if self._was_cut_short else Others([], set())
         self._paths = [path for path in tree.differing(entry.before, self._after) if path not in self._others.paths]
 
     def changes(self) -> list[str]:
@@ -43,7 +43,10 @@ class Undo:
             ngettext(
                 "put back {count} file or folder as it was", "put back {count} files and folders as they were", count
             ),
-            *(_("leave {name} as it is: the fix did not do that", name=name) for name in self._others.distributions),
+            *(
+                _("leave {name} as it is, for what was installed or removed later", name=name)
+                for name in self._others.distributions
+            ),
         ]
 
     def obstacle(self) -> str | None:
@@ -67,7 +70,7 @@ class Undo:
         entry, state = self.record.entry, self._now.get(path)
         before = entry.before.get(path)
         if entry.after is None:
-            if is_later(self.record, path):
+            if is_edited_later(self.record, path):
                 return _(
                     "Not undone, because {path} has changed since the fix was cut short. Move it away, and try again.",
                     path=path,

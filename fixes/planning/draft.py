@@ -17,7 +17,7 @@ from fixes.wants import Command, Pin
 from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import joined, listed
 
 
 class _Line(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,12 +26,14 @@ class _Line(msgspec.Struct, frozen=True, kw_only=True):
     action: Action | None
 
 
-def _replacing(editable: list[str]) -> str:
-    if not editable:
-        return ""
-    return _(
-        "This replaces your editable install of {packages}, so fix leaves it to you.", packages=", ".join(editable)
-    )
+def _replacing(editable: list[str], from_urls: list[str]) -> str:
+    if editable:
+        return _(
+            "This replaces your editable install of {packages}, so fix leaves it to you.", packages=listed(editable)
+        )
+    if from_urls:
+        return _("This replaces your copy of {packages}, which came from a file or a URL.", packages=listed(from_urls))
+    return ""
 
 
 class Draft:
@@ -82,12 +84,10 @@ class Draft:
     def install(self, action: Install, summary: str) -> None:
         installed = self.snapshot.installed
         commands = installers.install_commands(action, self.situation.python, installed).change
-        editable = [
-            name
-            for name, package in installed.items()
-            if package.origin == "editable" and action.replaces(name, package.version)
-        ]
-        summary = joined(summary, download_in_words(action.download_mb), _replacing(editable), by=" ")
+        replaced = {name: package for name, package in installed.items() if action.replaces(name, package.version)}
+        editable = [name for name, package in replaced.items() if package.origin == "editable"]
+        from_urls = [name for name, package in replaced.items() if package.origin == "url"]
+        summary = joined(summary, download_in_words(action.download_mb), _replacing(editable, from_urls), by=" ")
         self._installs.append(action)
         if self.situation.may_apply and not editable:
             self.add(Step(summary, "confirm", commands), action)

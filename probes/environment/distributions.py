@@ -45,6 +45,11 @@ class Distribution(importlib.metadata.Distribution):
     def stated_version(self) -> str:
         return next(iter(self.headers("Version")), "")
 
+    def required_names(self) -> set[str]:
+        """Without those that only an extra asks for."""
+        lines = [line for line in self.headers("Requires-Dist") if not re.search(r"\bextra\s*==", line)]
+        return set(map(canonicalize_name, re.findall(r"^[\w.-]+", "\n".join(lines), re.MULTILINE)))
+
     def recorded_file(self, pattern: str) -> str | None:
         """The first installed file that matches. `files` would build a path object for each of many thousands."""
         match = re.search(f"^({pattern}),", self.read_text("RECORD") or "", re.MULTILINE)

@@ -80,7 +80,9 @@ class _Examination:
         self.progress(_("Looking at the machine"))
         asking = self.pool.submit(driver_answers, host, started.asking_driver)
         self.look_at_machine(os.path.dirname(started.command))
-        patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
+        patient = Patient(command="", fact=Unknown(Reason.NO_INTERPRETER.about(started.chosen_by)))
+        if started.describing:
+            patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
         natives = self.look_at_environment(patient)
         searching = None if natives else self.pool.submit(other_pythons, host, patient)
         if is_quick:

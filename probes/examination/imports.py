@@ -13,7 +13,7 @@ IMPORT_SECONDS = 60.0
 
 
 def import_errors(host: Host, python: str, modules: Collection[str], budget: float) -> dict[str, str | None]:
-    """None for a module that imports. One that was not reached, or did not end, is left out."""
+    """None for a module that imports. One that was not reached is left out."""
     deadline = time.monotonic() + budget
     errors: dict[str, str | None] = {}
 
@@ -24,7 +24,7 @@ def import_errors(host: Host, python: str, modules: Collection[str], budget: flo
             host, "try_import", python=python, env=child_variables(), seconds=IMPORT_SECONDS, module=module
         )
         transcript = errand.transcript()
-        if transcript.ended.how == "exited":
+        if transcript.ended.how != "interrupted":
             errors[module] = None if transcript.finished else transcript.trouble
 
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:

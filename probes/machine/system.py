@@ -25,6 +25,7 @@ _VARIABLES = (
     "NVIDIA_DRIVER_CAPABILITIES",
     "OCL_ICD_VENDORS",
     "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION",
+    "ROCR_VISIBLE_DEVICES",
 )
 DEVICE_TREE_MODELS = "/proc/device-tree/compatible"
 # The variables that name a job, and those that are set only in one that has GPUs.
@@ -114,7 +115,8 @@ def is_jetson(host: Host) -> bool:
 def _batch_job(host: Host) -> BatchJob | None:
     for scheduler, (job_variables, gpu_variables) in _SCHEDULERS.items():
         if any(name in host.env for name in job_variables):
-            return BatchJob(scheduler=scheduler, has_gpus=any(host.env.get(name) for name in gpu_variables))
+            has_gpus = any(host.env.get(name) for name in gpu_variables) and host.env.get("SLURM_GPUS_ON_NODE") != "0"
+            return BatchJob(scheduler=scheduler, has_gpus=has_gpus)
     return None
 
 

@@ -58,6 +58,7 @@ class Reason(Kind):
     LINUX_ONLY = "linux-only"
     NEEDS_IMPORT = "needs-import"
 
+    NO_INTERPRETER = "no-interpreter"
     NO_PYTHON_ON_PATH = "no-python-on-path"  # why the doctor examines its own Python
     NAMED_BY_DOCTOR = "named-by-doctor"  # why a cause on a pasted screen counts
 

@@ -36,6 +36,7 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.NO_ICDS_ON_MACOS: (N_("macOS registers none"), ()),
     Reason.LINUX_ONLY: (N_("only Linux needs it"), ()),
     Reason.NEEDS_IMPORT: (N_("listing them imports {library}"), ("library",)),
+    Reason.NO_INTERPRETER: (N_("{variable} names an environment with no interpreter"), ("variable",)),
     Reason.NO_PYTHON_ON_PATH: (N_("no Python on PATH"), ()),
     Reason.NAMED_BY_DOCTOR: (N_("accel-doctor named this cause"), ()),
     Reason.ICD_EMPTY: (N_("it names no library"), ()),

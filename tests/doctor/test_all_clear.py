@@ -41,6 +41,12 @@ def test_an_active_environment_without_its_interpreter_is_not_swapped(machine, e
     assert machine.run(*command).code == 2
 
 
+@pytest.mark.parametrize("area", ["cpu", "nvidia"])
+def test_the_hardware_needs_no_interpreter(machine, area):
+    answer = machine.set(VIRTUAL_ENV="/gone").run(area)
+    assert answer.code == 0 and "VIRTUAL_ENV names an environment with no interpreter" in answer.words
+
+
 def test_a_conda_environment_of_tools_leaves_the_choice_to_the_path(machine, env, tmp_path):
     write(tmp_path / "tools/conda-meta/ripgrep-14.1-0.json")
     machine.set(CONDA_PREFIX=tmp_path / "tools", PATH=env.prefix / "bin")
@@ -128,6 +134,12 @@ def test_a_wheel_for_another_python(machine, env, name, tag, problems):
     env.torch(requires=["numpy"]).install("numpy", "2.8.0")
     write(env.site / f"{name}-2.8.0.dist-info/WHEEL", f"Tag: {tag}\n")
     assert machine.quick(env).problems == problems
+
+
+def test_a_wrong_tag_on_a_wheel_that_works(machine, env):
+    env.computing_jax(accelerator="none").install("jaxlib", "0.4.30", ["video"]).install("video", "1.0")
+    write(env.site / "video-1.0.dist-info/WHEEL", "Tag: cp36-cp36m-linux_x86_64\n")
+    assert machine.quick(env).code == 0 and machine.check(env).problems == []
 
 
 def test_unreadable_cudnn_kernels_get_no_tick(machine, env, tmp_path):

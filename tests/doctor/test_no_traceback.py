@@ -23,7 +23,26 @@ from tests.samples import CUDNN_LOG
 
 URL = "https://evil.invalid/a.whl"
 GONE = object()
-EDITS = (GONE, None, True, 0, -1, 10**30, 1e308, [], [""], {}, "", " ", "<removed>", "--pre", "0", "1.x", "9" * 5000)
+EDITS = (
+    GONE,
+    None,
+    True,
+    0,
+    -1,
+    10**18,
+    10**400,
+    1e308,
+    [],
+    [""],
+    {},
+    "",
+    " ",
+    "<removed>",
+    "--pre",
+    "0",
+    "1.x",
+    "9" * 5000,
+)
 EDITS += ("1.0+a b", "\ud800", "a\nb", "{x}", "line 1", "tool-failed: ", URL, f"a @ {URL}", f"1.0 @ {URL}", "a>=1; x")
 EDITS += ("numpy===x", "numpy==1.*", "numpy[a]~=1.1", "1!2.0", "2.1.0.dev1", "3", "torch", "plaidml", "gpu:x", "sm_0")
 REPORTS = [json.loads(stored.to_json(diagnose(snapshot).report))["snapshot"] for snapshot in CASES.values()]

@@ -1,6 +1,7 @@
 """Secrets stay home, and redaction changes no finding and no command."""
 
 import string
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -15,7 +16,7 @@ from probes.access.host import Host
 from probes.model.facts import Seen
 from probes.model.machine import Package, Packages
 from probes.model.runs import Run
-from tests.cases import BARE, CASES, with_packages
+from tests.cases import BARE, CASES, PYTHON, with_packages
 
 LABELLED = (
     "Authorization: Basic {}",
@@ -50,6 +51,24 @@ LABELLED = (
     "mount //{}/models",
     "mount {}:/export",
     "torch 2.1.0+{}.build",
+    "[('Authorization', 'Basic {}')]",
+    "Invalid header value b'Basic {}'",
+    "{{'DB_PASSWORD_PROD': '{}'}}",
+    "auth=('alice', '{}')",
+    "SECRET_KEY_BASE={}",
+    "MASTER_ADDR={}",
+    "password for alice: {}",
+    "Invalid API key provided: {}",
+    "Max retries exceeded with url: /services/{}?code=1",
+    "Can't connect to MySQL server on '{}'",
+    "docker login -p {}",
+    "curl --user a:{}",
+    "wJalr/K7MDENG/bPxRfiCY{}EXAMPLE",
+    "[{}-17]:29500",
+    "Unknown host {}-17",
+    "{}-17:123456:123457 [0] NCCL WARN",
+    "queue.{}.io",
+    r"\\?\UNC\{}\models",
 )
 NAMES = ("DB_PASS", "MYSQL_PWD", "GITHUB_PAT", "MY_TOKEN", "STRIPE", "pgpassword")
 words = st.text(string.ascii_lowercase, min_size=8, max_size=20).map(lambda word: f"q{word}z")
@@ -105,6 +124,8 @@ def test_an_address_does_not_leave(address, around):
         "ImportError: /opt/env/torch/lib/libtorch_cuda.so: undefined symbol: _ZN3c104cuda20CUDACachingAllocatorE",
         "ImportError: /lib/x86_64-linux-gnu/libstdc++.so.6: version `GLIBCXX_3.4.29' not found",
         "ImportError: undefined symbol: memcpy@GLIBC_2.14",
+        "pynvml.NVMLError: 'CUDA_ERROR_INVALID_PTX' in 'torchvision::nms' on 'cuda', from '/usr/local/cuda/bin/nvcc'",
+        "NVRM: Xid (PCI:0000:02:00): 79, pid=7, GPU has fallen off the bus",
         "RuntimeError: CUDA error: out of memory on cuda:0 (dso_loader.cc:64)",
         "requests.exceptions.ConnectionError: torch 2.8.0+cu126 has no KeyError: 'x'",
         r"OSError: [WinError 126] Error loading C:\ml\Lib\site-packages\torch\lib\fbgemm.dll",
@@ -136,6 +157,19 @@ def test_a_name_in_a_local_version_goes_and_the_findings_stay():
     assert [finding.title.split()[0] for finding in report.findings] == ["torchaudio"]
     text = stored.to_json(report)
     assert "alice" not in text and "bob" not in text and ".cu121" in text and "0.16.0+rocm6.4.git1ded221d" in text
+
+
+@pytest.mark.parametrize("unit", ["-", "\\", "a.", "'a ", "A/", 'password="\\', "a@", "a:", "key "])
+def test_a_long_line_is_scrubbed_quickly(unit):
+    started = time.process_time()
+    shared(unit * (4000 // len(unit)) + "\n")
+    assert time.process_time() - started < 1
+
+
+@pytest.mark.parametrize("folder", ["/srv/hf_transformers_env", "/srv/sk-learn-experiments", "/data/t/experiments/x"])
+def test_a_folder_that_looks_like_a_token_stays_in_the_commands(folder):
+    case = replace(CASES["package.h5py"], python=Seen(replace(PYTHON, version="3.8.1", executable=f"{folder}/python")))
+    assert verdict(redacted(case, Host(env={"HOME": "/home/login"}))) == verdict(case)
 
 
 def verdict(snapshot):

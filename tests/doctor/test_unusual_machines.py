@@ -11,7 +11,7 @@ from probes.nvidia import userspace
 from probes.nvidia.query import start_query, with_time_for_cards
 from tests.lab.binaries import library
 from tests.lab.environment import write
-from tests.lab.machine import A100, GH200, GT730, GTX1080TI, RTX4090
+from tests.lab.machine import A100, GH200, GT730, GTX1080TI, RTX4090, RTX5090
 
 DRIVER = "580.95.05"
 GOOD = ("A100", "pass")
@@ -60,7 +60,7 @@ def jetson(machine, driver=True):
 def test_one_gpu_works_and_another_does_not(machine, env, card, fault, first):
     step = 1 if first else -1
     machine.nvidia(*[card, A100][::step], driver=DRIVER)
-    answer = machine.check(env.computing_jax(*[("A100", fault), GOOD][::step]))
+    answer = machine.check(env.computing_jax(*[(card.name, fault), (A100.name, "pass")][::step]))
     assert (answer.code, answer.problems) == (0, [])
     assert f"CUDA_VISIBLE_DEVICES={int(first)} selects" in note(answer, "note.other-gpu")
 
@@ -83,6 +83,28 @@ def test_an_igpu_beside_a_radeon(machine, env):
 )
 def test_an_idle_twin_that_fails_is_a_fault(machine, env, fault, root):
     assert machine.nvidia(A100, A100, driver=DRIVER).check(env.computing_jax(GOOD, ("A100", fault))).roots == [root]
+
+
+@pytest.mark.parametrize("fault", [CRASH, "raise RuntimeError('uncorrectable ECC error encountered')"])
+def test_a_display_card_does_not_excuse_a_twin(machine, env, fault):
+    env.computing_jax((A100.name, "pass"), (A100.name, fault), (GTX1080TI.name, "pass"))
+    assert machine.nvidia(A100, A100, GTX1080TI, driver=DRIVER).check(env).code == 1
+
+
+def test_the_lesser_gpu_does_not_excuse_the_better(machine, env):
+    env.computing_jax((RTX5090.name, NO_KERNEL), (GTX1080TI.name, "pass"), targets="sm_60")
+    assert machine.nvidia(RTX5090, GTX1080TI, driver=DRIVER).check(env).roots == ["gpu.not-in-build"]
+
+
+def test_an_igpu_does_not_excuse_the_radeon(machine, env):
+    env.computing_jax(("AMD Radeon Graphics", "pass"), ("Radeon RX 7900 XTX", CRASH), accelerator="rocm")
+    assert with_radeons(machine, 100306, 110000).check(env).code == 1
+
+
+def test_a_full_card_whose_error_does_not_say_so(machine, env):
+    machine.nvidia(A100, dataclasses.replace(A100, used=A100.mib), driver=DRIVER)
+    env.computing_jax((A100.name, "pass"), (A100.name, "raise RuntimeError('CUBLAS_STATUS_NOT_INITIALIZED')"))
+    assert machine.check(env).problems == []
 
 
 def test_a_quick_check_names_the_variable_too(machine, env):
@@ -160,6 +182,7 @@ def test_rocm_beside_a_display_card_on_nouveau(machine, env, flags):
     [
         ({"SLURM_JOB_ID": 7, "CUDA_VISIBLE_DEVICES": "NoDevFiles"}, "--gres=gpu:1"),
         ({"SLURM_JOB_ID": 7, "SIM_CARDS": ""}, "--gres=gpu:1"),  # its cgroup refuses the device files
+        ({"SLURM_JOB_ID": 7, "SLURM_GPUS_ON_NODE": 0, "CUDA_VISIBLE_DEVICES": ""}, "--gres=gpu:1"),
         ({"PBS_JOBID": "7.head", "CUDA_VISIBLE_DEVICES": ""}, "ngpus=1"),
         ({"SLURM_JOB_ID": 7, "SLURM_JOB_GPUS": 0, "CUDA_VISIBLE_DEVICES": 3}, "the scheduler sets it"),
     ],
@@ -168,6 +191,11 @@ def test_a_job_with_no_gpu_asks_for_one(machine, env, variables, option):
     answer = machine.nvidia(A100, driver=DRIVER).set(**variables).quick(env)
     assert answer.problems == ["gpu.hidden"] and option in advice(answer)
     assert not re.search("(?i)unset|reboot|modprobe", advice(answer))
+
+
+def test_a_rocm_job_with_no_gpu(machine, env):
+    with_radeons(machine, 110000).set(SLURM_JOB_ID=7, ROCR_VISIBLE_DEVICES="")
+    assert "--gres=gpu:1" in advice(machine.quick(env.torch(hip="6.4")))
 
 
 def test_a_job_on_a_node_with_no_gpu(machine, env):
@@ -181,6 +209,11 @@ def test_docker_desktop_is_not_wsl(machine, env, file, text, cure):
     machine.file("/proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2").file(file, text)
     steps = advice(machine.quick(env, "--expect", "cuda"))
     assert [said for said in ("--gpus all", "wsl.exe") if said in steps] == [cure]
+
+
+def test_docker_desktop_with_no_goal_says_that_no_gpu_was_tried(machine, env):
+    machine.file("/proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2").file("/.dockerenv")
+    assert "--gpus all" in machine.run("check", "--quick", "--python", env.torch(cuda="12.8").python).words
 
 
 def test_wsl_is_never_told_to_load_a_module(machine, env):

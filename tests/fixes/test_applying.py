@@ -133,6 +133,25 @@ def test_after_a_kill_undo_leaves_what_others_did(shop, sick, uv):
     assert "undo first" not in fix(shop, sick, "--dry-run").words and journal.Record.latest(str(sick.prefix)) is None
 
 
+def kill_after_the_installer(shop, sick, uv):
+    replace_uv(shop, uv, f'{uv} "$@"; kill -9 $PPID; exit')
+    run_installed("fix", "--python", sick.python, "--expect", "cpu", "--yes", env=shop.env)
+
+
+def test_after_a_kill_changed_permissions_are_nobodys_install(shop, sick, uv):
+    before = contents(sick)
+    kill_after_the_installer(shop.set(UV_LINK_MODE="copy"), sick, uv)
+    time.sleep(10 * journal.HEARTBEAT_SECONDS)
+    subprocess.run(["chmod", "-R", "g+rX", sick.prefix / "lib"], check=True)
+    assert undo(shop, sick).code == 0 and contents(sick) == before
+
+
+def test_after_a_kill_undo_keeps_what_a_later_install_stands_on(shop, sick, uv):
+    kill_after_the_installer(shop, sick, uv)
+    assert undo(shop, sick.install("mine", "1.0", ["spring"])).code == 0
+    assert (sick.site / "spring.py").exists() and (sick.site / "gear/old.py").exists()
+
+
 def test_after_a_kill_a_file_that_was_edited_is_not_overwritten_and_there_is_a_way_out(shop, sick, uv):
     before = contents(sick)
     kill_inside_the_installer(shop, sick, uv)

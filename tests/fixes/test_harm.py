@@ -19,7 +19,6 @@ from tests.cases import BARE, PYTHON
 from tests.lab.environment import Environment, wheel, write
 from tests.lab.frameworks import simulated_jax
 from tests.lab.machine import A100, run_installed
-from tests.lab.tools import lacking
 from tests.lab.treatment import contents, fix, make_sick, replace_uv, undo
 
 NEEDS_OLD_GEAR = "import gear\nassert gear.version == 1, 'gear has moved on'\n"
@@ -69,10 +68,43 @@ def test_a_cure_that_breaks_a_framework_is_rolled_back(shop, sick, flags):
     assert "The environment is as it was" in answer.words and contents(sick) == before
 
 
-def test_a_cure_that_breaks_any_other_package_is_rolled_back(shop, sick):
-    before = contents(sick.install("clock", "1.0", ["gear"], {"clock/__init__.py": NEEDS_OLD_GEAR}))
-    answer = fix(shop, sick, "--yes")
+@pytest.mark.parametrize("kind", ["direct", "indirect", "one module", "editable", "hanging"])
+def test_a_cure_that_breaks_any_other_package_is_rolled_back(shop, sick, tmp_path, kind):
+    files = {"clock/__init__.py": NEEDS_OLD_GEAR}
+    if kind == "one module":
+        files = {"timepiece.py": NEEDS_OLD_GEAR}
+    elif kind == "editable":
+        files = {"clock.pth": str(write(tmp_path / "src/clock/__init__.py", NEEDS_OLD_GEAR).parents[1])}
+    elif kind == "hanging":
+        files = {"clock/__init__.py": "import gear, time\ntime.sleep(60 * (gear.version - 1))"}
+    sick.install("mid", "1.0", ["gear"]).install("clock", "1.0", ["mid" if kind == "indirect" else "gear"], files)
+    if kind == "editable":
+        make_editable(sick, "clock-1.0.dist-info")
+    before = contents(sick)
+    answer = fix(shop, sick, "--yes", "--timeout", 8)
     assert answer.code == 1 and "It broke clock" in answer.words and contents(sick) == before
+
+
+def test_a_requirement_that_the_cure_leaves_unmet_is_named(shop, sick):
+    answer = fix(shop, sick.install("clock", "1.0", ["gear<2"], {"clock/__init__.py": ""}), "--yes")
+    assert answer.code == 0 and "clock asks for gear<2, which no longer holds" in answer.words
+
+
+def test_a_second_gpu_that_fills_meanwhile_is_no_harm(shop, sick):
+    fills = "import gear; assert gear.version == 1, 'out of memory'"
+    sick.computing_jax(("A100", "pass"), ("A100", fills))
+    assert fix(shop.nvidia(A100, A100, driver="580.95.05"), sick, "--yes").code == 0
+
+
+def test_a_rollback_leaves_what_the_user_installed_meanwhile(shop, sick, tmp_path, uv):
+    """JAX is imported by the closing check, and stands in for the user."""
+    wheel(tmp_path / "theirs", "gear", "3.0", files={"gear/__init__.py": "version = 3"})
+    command = [uv, "pip", "install", "-p", str(sick.python), *map(str, (tmp_path / "theirs").iterdir())]
+    install = f"import gear, subprocess\nif gear.version == 2: subprocess.run({command})\n{NEEDS_OLD_GEAR}"
+    answer = fix(shop, sick.install("jaxlib", "0.4.30", files=jax_files(install)), "--yes")
+    assert "What you installed meanwhile stays: gear-3.0" in answer.words and "as it was" not in answer.words
+    assert sorted(path.name for path in sick.site.glob("[gs]*")) == ["gear", "gear-3.0.dist-info"]
+    assert (sick.site / "gear/__init__.py").read_text() == "version = 3"
 
 
 def test_what_was_broken_before_is_no_harm(shop, sick):
@@ -230,7 +262,7 @@ def small_disk(tmp_path):
     if subprocess.run(
         ["mount", "-t", "tmpfs", "-o", "size=64m,nr_inodes=400", "none", disk], capture_output=True
     ).returncode:
-        lacking("the right to mount a tmpfs")
+        pytest.skip("only root can mount a tmpfs")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
@@ -265,6 +297,14 @@ def test_a_disk_that_fills_during_the_install_is_restored_without_room(shop, sma
     answer = fix(shop, sick, "--yes")
     assert answer.code == 1 and "The environment is as it was" in answer.words
     assert contents(sick) == before and journal.Record.latest(str(sick.prefix)) is None
+
+
+def test_a_folder_that_is_filled_before_the_build_starts_is_not_emptied(shop, env, tmp_path, uv):
+    """uv is asked for a Python between the folder's check and the question."""
+    (shop.bin / "uv").unlink()
+    shop.program("uv", f"mkdir -p {tmp_path}/new; touch {tmp_path}/new/thesis; exit 1")
+    answer = fix(shop, env, "--framework", "plaidml", "--new-env", tmp_path / "new", "--yes")
+    assert answer.code == 2 and "not an empty folder" in answer.err and (tmp_path / "new/thesis").exists()
 
 
 def test_a_new_environment_that_is_left_is_not_called_gone(shop, env, tmp_path):
