@@ -54,7 +54,8 @@ _PEERS = (
         r"\1<host>",
     ),
     (
-        r"""(?i)((?:connect(?:ing|ion)? to|resolve|reach)(?: host| hostname| server)? ['"]?)(?!(?:host|the|all|remote|type)\b)[\w.-]+""",
+        r"""(?i)((?:connect(?:ing|ion)? to|resolve|reach)(?: host| hostname| server)? ['"]?)"""
+        r"""(?!(?:host|the|all|remote|type)\b)[\w.-]+""",
         r"\1<host>",
     ),
     (r"(?<![\w/.:-])[A-Za-z][\w.-]+:/(?!/)\S+", "<share>"),  # server:/export

@@ -13,7 +13,8 @@ _INDEXED_TAG = re.compile(r"cpu|xpu|cu\d+|rocm[\d.]+")
 
 def same_build(snapshot: Snapshot, name: str) -> Pin | None:
     """None where no known index has it. By its bare name an installer would fetch some other build."""
-    package = snapshot.installed.get(name)
+    versions = [build.version for build in snapshot.builds if build.distribution == name]
+    package = snapshot.installed.get(name) or (Package(version=versions[0]) if versions else None)
     if not package or package.origin or not is_version(package.version):
         return None
     if package.installer == "conda":

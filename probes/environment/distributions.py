@@ -1,6 +1,6 @@
 """The metadata folders of installed distributions, read from outside their environment."""
 
-import importlib.metadata
+import functools
 import os
 import re
 from collections.abc import Iterable
@@ -12,11 +12,10 @@ from probes.access.files import listing, read_text
 from probes.catalog.libraries import owner_of
 
 _METADATA_FOLDER = re.compile(r"(.+?)(?:-([0-9][^-]*)(?:-py.*)?)?\.(?:dist|egg)-info")
-_HEADER = re.compile(r"^(?:Metadata-Version|Name|Version|Requires-Dist):.*\n?", re.MULTILINE | re.IGNORECASE)
 _RECORD_ROW = re.compile(r'^"?(.+?)"?,[^,\n]*,(\d*)$', re.MULTILINE)
 
 
-class Distribution(importlib.metadata.Distribution):
+class Distribution:
     """One that may be damaged: a byte that is not UTF-8 must not cost the whole environment its answer."""
 
     def __init__(self, folder: str) -> None:
@@ -27,31 +26,43 @@ class Distribution(importlib.metadata.Distribution):
         self.folder_version = (named and named[2]) or ""
 
     def read_text(self, filename: str) -> str | None:
-        text = read_text(os.path.normpath(os.path.join(self.folder, filename)))
-        if text and filename in ("METADATA", "PKG-INFO"):
-            # The parser stops at a malformed header, and is slow on the README that follows them.
-            return "".join(_HEADER.findall(text.partition("\n\n")[0]))
-        return text
+        return read_text(os.path.normpath(os.path.join(self.folder, filename)))
 
-    def locate_file(self, path: str | os.PathLike[str]) -> Path:
+    def locate_file(self, path: str) -> Path:
         return Path(self.folder).parent / path
 
-    def headers(self, name: str) -> list[str]:
-        try:
-            return [value.strip() for value in self.metadata.get_all(name) or ()]
-        except FileNotFoundError:  # how Python 3.15 says that there is no metadata
-            return []
+    @functools.cached_property
+    def _head(self) -> str:
+        """An old egg's metadata is one file, in the folder's place."""
+        text = self.read_text("METADATA") or self.read_text("PKG-INFO") or self.read_text(".") or ""
+        return text.partition("\n\n")[0]
+
+    def _headers(self, name: str) -> list[str]:
+        """Not through importlib.metadata, which stops at a malformed header and hides the requirements after it."""
+        return [value.strip() for value in re.findall(rf"(?im)^{name}:(.*)", self._head)]
 
     def stated_version(self) -> str:
-        return next(iter(self.headers("Version")), "")
+        return next(iter(self._headers("Version")), "")
+
+    def requirements(self) -> list[str]:
+        if stated := self._headers("Requires-Dist"):
+            return stated
+        if not self.folder.endswith(".egg-info"):
+            return []
+        import importlib.metadata  # slow to load, and only eggs need it
+
+        try:
+            return importlib.metadata.Distribution.at(self.folder).requires or []
+        except (OSError, ValueError):
+            return []
 
     def required_names(self) -> set[str]:
         """Without those that only an extra asks for."""
-        lines = [line for line in self.headers("Requires-Dist") if not re.search(r"\bextra\s*==", line)]
+        lines = [line for line in self.requirements() if not re.search(r"\bextra\s*==", line)]
         return set(map(canonicalize_name, re.findall(r"^[\w.-]+", "\n".join(lines), re.MULTILINE)))
 
     def recorded_file(self, pattern: str) -> str | None:
-        """The first installed file that matches. `files` would build a path object for each of many thousands."""
+        """The first installed file that matches."""
         match = re.search(f"^({pattern}),", self.read_text("RECORD") or "", re.MULTILINE)
         return match[1] if match else None
 

@@ -25,9 +25,7 @@ def package_of(distribution: Distribution, markers: Mapping[str, str], *, with_e
     version = distribution.stated_version()
     if not (version or distribution.has_files()):
         return None
-    is_egg = bool(version) and distribution.folder.endswith(".egg-info")
-    lines = distribution.requires if is_egg else distribution.headers("Requires-Dist")
-    needs = _needs([line for line in lines or () if _is_needed(line, with_extras)], markers)
+    needs = _needs([line for line in distribution.requirements() if _is_needed(line, with_extras)], markers)
     return Package(
         version=version or distribution.folder_version,
         installer=(distribution.read_text("INSTALLER") or "").strip() or None,
@@ -46,9 +44,9 @@ def origin_of(distribution: Distribution) -> Literal["editable", "url"] | None:
     if direct:
         return "editable" if re.search(r'"editable"\s*:\s*true', direct) else "url"
     # `setup.py develop` leaves its metadata in the checkout.
-    is_in_checkout = any(distribution.locate_file(name).exists() for name in ("setup.py", "../setup.py"))
-    is_installed = os.path.dirname(distribution.folder).endswith("-packages")
-    return "editable" if is_in_checkout and not is_installed else None
+    if os.path.dirname(distribution.folder).endswith("-packages"):
+        return None
+    return "editable" if any(distribution.locate_file(name).exists() for name in ("setup.py", "../setup.py")) else None
 
 
 def _is_needed(line: str, with_extras: bool) -> bool:

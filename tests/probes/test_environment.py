@@ -73,6 +73,14 @@ def test_two_tensorflows_over_each_other_but_not_a_meta_package(machine, env):
     assert (answer.problems, answer.code) == (["package.conflict"], 1)
 
 
+def test_eggs_as_a_folder_and_as_a_file(machine, env):
+    write(env.site / "keras_old-1.0-py3.11.egg-info/PKG-INFO", "Name: keras-old\nVersion: 1.0\n")
+    write(env.site / "keras_old-1.0-py3.11.egg-info/requires.txt", "gear>=2\n\n[tests]\nabsent\n")
+    write(env.site / "gear-1.5.egg-info", "Name: gear\nVersion: 1.5\n")
+    titles = [finding["title"] for finding in machine.quick(env).json["findings"]]
+    assert titles == ["keras-old 1.0 requires gear>=2, and 1.5 is installed"]
+
+
 def test_the_gpu_placeholder(machine, env):
     assert machine.quick(env.install("tensorflow-gpu", "2.12.0")).problems == ["tensorflow.gpu-package-removed"]
 

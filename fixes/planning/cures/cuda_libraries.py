@@ -59,9 +59,8 @@ def _add_own_libraries(draft: Draft, entry: Entry, build: Build, package: Packag
         return
     requirements, index = request.requirements, request.index
     download_mb = max((release.download_mb or 0 for release in neighbours(entry.name, build.version)), default=None)
-    if obstacle := claim_cuda_wheels(
-        draft, entry.name, build.cuda, (*requirements, *package.requires, *package.optional)
-    ):
+    asked = (*requirements, *package.requires, *package.optional)
+    if obstacle := claim_cuda_wheels(draft, entry.name, build.cuda, asked):
         pins = fault_pins(entry.name, build.version)
         stack = stack_of((*requirements, *pins), python=draft.situation.python_series, index=index)
         draft.new_environment(entry.name, stack, obstacle, download_mb)

@@ -97,7 +97,8 @@ def _put_back(draft: Draft, name: str, remove: tuple[str, ...], framework: str |
     if not same:
         from_where_it_came(draft, name, framework)
         return
-    folder = draft.snapshot.installed[name].broken_metadata
+    package = draft.snapshot.installed.get(name)
+    folder = package.broken_metadata if package else None
     if folder and not same.conda:
         summary = _("Delete {folder}, which installers can neither read nor uninstall.", folder=folder)
         if draft.situation.may_apply:
