@@ -44,6 +44,12 @@ class Companion(msgspec.Struct, frozen=True, kw_only=True):
     distribution: str
 
 
+class FittingExtension(msgspec.Struct, frozen=True, kw_only=True):
+    """The release and build of this extension that fits its framework and the card."""
+
+    distribution: str
+
+
 class WorkingBuild(msgspec.Struct, frozen=True, kw_only=True):
     """A build of the library that fits the card, driver and Python."""
 
@@ -109,6 +115,7 @@ Want = (
     | OnlyOneOf
     | Reinstalled
     | Companion
+    | FittingExtension
     | WorkingBuild
     | CudaLibraries
     | ReachableLibraries

@@ -29,6 +29,7 @@ class Candidate(msgspec.Struct, kw_only=True, eq=False):
     evidence: list[Evidence]
     framework: str | None
     wants: tuple[Want, ...]
+    packages: tuple[str, ...] = ()
     breaks: Activity | None = None
     failed: Activity | None = None
     explains: bool = True
@@ -49,6 +50,7 @@ class Candidate(msgspec.Struct, kw_only=True, eq=False):
             caused_by=root.rule.id if self.cause else None,
             framework=self.framework,
             certain=self.certain,
+            packages=self.packages,
         )
 
 
@@ -105,10 +107,17 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
         evidence=[Evidence(item) if isinstance(item, str) else item for item in problem.evidence],
         framework=problem.framework,
         wants=rule.wants if problem.wants is None else problem.wants,
+        packages=problem.packages or _distribution_of(problem.framework, case),
+        certain=problem.certain,
         breaks=problem.breaks,
         failed=problem.failed,
         explains=problem.explains,
     )
+
+
+def _distribution_of(framework: str | None, case: Case) -> tuple[str, ...]:
+    build = case.snapshot.build(framework)
+    return (build.distribution,) if build else ()
 
 
 def _severity_of_problem(rule: Rule, problem: Problem, case: Case) -> Severity:

@@ -24,6 +24,8 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     evidence: tuple[Evidence | str, ...] = ()
     severity: Severity | None = None  # None: the rule's
     framework: str | None = None
+    packages: tuple[str, ...] = ()  # with none, the distribution of the framework
+    certain: bool = True
     wants: tuple[Want, ...] | None = None  # None: the rule's
     breaks: Activity | None = None  # a prediction, which a passed run of that activity outranks
     goal: Goal | None = None  # the accelerator that the prediction concerns

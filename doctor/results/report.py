@@ -28,6 +28,7 @@ class Finding(msgspec.Struct, frozen=True):
     caused_by: str | None = None
     framework: str | None = None
     certain: bool = True  # False where the text only suggests this cause
+    packages: tuple[str, ...] = ()  # the distributions involved, the one to change or install among them
 
 
 class Report(msgspec.Struct, frozen=True):

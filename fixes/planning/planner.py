@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fixes import wants
 from fixes.plan import Prescription
-from fixes.planning.cures import builds, cuda_libraries, environments, linking, packages, platforms
+from fixes.planning.cures import builds, cuda_libraries, environments, extensions, linking, packages, platforms
 from fixes.planning.draft import Draft
 from fixes.planning.situation import Situation
 from fixes.planning.system_steps import advice_step
@@ -41,6 +41,8 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
             packages.reinstall(draft, want, framework)
         case wants.Companion():
             packages.add_companion(draft, want, framework)
+        case wants.FittingExtension():
+            extensions.fit_extension(draft, want.distribution)
         case wants.WorkingBuild():
             builds.working_build(draft, framework, or_newer_driver=want.or_newer_driver)
         case wants.CudaLibraries():

@@ -46,6 +46,7 @@ class Files(_Table, frozen=True, kw_only=True):
     gpu_code: tuple[str, ...] = ()  # patterns of its native files: under that folder, or else under the environment
     opens: tuple[str, ...] = ()  # CUDA libraries that it opens by name; {cuda} stands for CUDA's major version
     shared: str | None = None  # a regular expression for a file that its distributions overwrite
+    exports: str | None = None  # a regular expression for the names of its libraries that other packages link
 
 
 class Cuda(_Table, frozen=True, kw_only=True):

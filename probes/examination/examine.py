@@ -9,6 +9,7 @@ import msgspec
 
 from probes.access.host import Host
 from probes.builds import survey
+from probes.builds.extensions import installed_extensions
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries, entry_of
 from probes.catalog.native import NativeFiles
@@ -122,6 +123,7 @@ class _Examination:
 
     def inspect_builds(self, patient: Patient, natives: list[NativeFiles]) -> None:
         self.learn(builds=survey.inspect(self.host, patient, natives, self.snapshot.installed, self.snapshot.toolkits))
+        self.learn(extensions=installed_extensions(patient, self.snapshot.installed))
 
     def look_at_nvidia(self, answers: DriverAnswers) -> None:
         host = self.host

@@ -1,7 +1,9 @@
 """Everything known about one machine, whether probed, pasted, replayed or imagined."""
 
 from probes.model.builds import Build
+from probes.model.extensions import Extension
 from probes.model.facts import UNKNOWN, Fact, Model, seen
+from probes.model.failures import Import, ProgramRun
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
 from probes.model.marks import Name, Verbatim, Volatile
 from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Switch, Toolkit
@@ -30,6 +32,7 @@ class Snapshot(Model, frozen=True, kw_only=True):
     packages: Fact[Packages] = UNKNOWN
     other_pythons: tuple[OtherPython, ...] = ()
     builds: tuple[Build, ...] = ()
+    extensions: tuple[Extension, ...] = ()
     windows: Fact[WindowsRuntime] = UNKNOWN
 
     cards: Fact[tuple[Card, ...]] = UNKNOWN
@@ -53,6 +56,8 @@ class Snapshot(Model, frozen=True, kw_only=True):
     symptoms: Volatile[tuple[Symptom, ...]] = ()
     log: Volatile[LogFacts] = LogFacts()
     runs: tuple[Run, ...] = ()
+    imports: tuple[Import, ...] = ()
+    program: ProgramRun | None = None
 
     @property
     def os(self) -> Os | None:

@@ -1,0 +1,1 @@
+"""Whether a framework's known extensions fit it and the card."""

@@ -1,0 +1,1 @@
+"""Builds for one maker's GPUs, on another's."""
