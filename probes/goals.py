@@ -1,7 +1,8 @@
 """What the user wants to run on: what they said, or else what the machine is set up for."""
 
-from probes.catalog.libraries import entry_of, metal_plugins
-from probes.machine.pci import AMD, INTEL, NVIDIA
+from probes.catalog.libraries import entry_of, leading_builds, metal_plugins
+from probes.machine.pci import AMD, INTEL, NVIDIA, runs_xpu
+from probes.model.builds import Build
 from probes.model.facts import Seen, seen
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
@@ -10,7 +11,8 @@ from probes.model.terms import Goal
 def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
     if snapshot.expect:
         return (snapshot.expect,)
-    libraries_run_on = {entry_of(build.framework).runs_on for build in snapshot.builds}
+    leading = leading_builds(snapshot.builds)
+    libraries_run_on = {entry_of(build.framework).runs_on for build in leading}
     only_opencl = libraries_run_on == {"opencl"}
     vendors = {device.vendor for device in seen(snapshot.pci) or () if device.kind != "other"}
     # A card handed to a virtual machine is not this system's to use.
@@ -19,8 +21,9 @@ def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
     wanted: list[Goal] = []
     wants_rocm = _wants_rocm(snapshot, has_card)
     # Beside a GPU that the environment is built for, the card only draws the screen.
-    only_rocm = wants_rocm and all(build.accelerator != "cuda" for build in snapshot.builds)
-    if has_card and not (only_opencl or only_rocm) and snapshot.os != "macos":
+    has_other_gpu = wants_rocm or any(has_its_intel_gpu(snapshot, build) for build in snapshot.builds)
+    only_other_gpu = has_other_gpu and all(build.accelerator != "cuda" for build in leading)
+    if has_card and not (only_opencl or only_other_gpu) and snapshot.os != "macos":
         wanted.append("cuda")
     if wants_rocm:
         wanted.append("rocm")
@@ -31,6 +34,10 @@ def goals(snapshot: Snapshot) -> tuple[Goal, ...]:
     if "opencl" in libraries_run_on and vendors & {NVIDIA, AMD, INTEL}:
         wanted.append("opencl")
     return tuple(wanted) or ("cpu",)
+
+
+def has_its_intel_gpu(snapshot: Snapshot, build: Build) -> bool:
+    return build.interface == "xpu" and any(map(runs_xpu, seen(snapshot.pci) or ()))
 
 
 def _wants_rocm(snapshot: Snapshot, has_nvidia_card: bool) -> bool:

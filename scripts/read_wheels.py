@@ -20,11 +20,13 @@ import msgspec
 from fixes.knowledge.folder import DATA
 from fixes.knowledge.kernels import main_targets
 from fixes.knowledge.releases import Release
+from fixes.knowledge.toolkits import product_wheels
 from probes.access.files import files_in, read_text
-from probes.binaries.fatbin import read_kernels
+from probes.binaries.headers import linked_names
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries
-from probes.catalog.native import Installation, native_files
+from probes.catalog.native import Installation, NativeFiles, native_files
+from probes.model.cuda_names import CUDA_LIBRARY, component
 from probes.model.facts import Seen
 from probes.model.terms import Os
 from probes.versions import major
@@ -66,11 +68,20 @@ def with_download_size(release: Release, system: System) -> Release:
     """The largest file of each package that the release resolves to."""
     command = ["uv", "pip", "compile", "-q", "-", "--format=pylock.toml", f"--python-platform={system.for_uv}"]
     command.append(f"--python-version={release.pythons[-1]}")
-    lock = subprocess.run(command, input=release.request.encode(), stdout=subprocess.PIPE, check=True).stdout
+    asked = "\n".join([release.request, *product_wheels(release.products, release.cuda, release.cudnn, None)])
+    lock = subprocess.run(command, input=asked.encode(), stdout=subprocess.PIPE, check=True).stdout
     size = 0
     for package in msgspec.toml.decode(lock)["packages"]:
         size += max(file.get("size", 0) for file in package.get("wheels") or [package["sdist"]])
     return msgspec.structs.replace(release, download_mb=round(size / 1e6))
+
+
+def products_of(entry: Entry, native: NativeFiles) -> tuple[str, ...]:
+    """NVIDIA's that a side library loads. A framework's own requirements, or its extra, bring them."""
+    if not entry.is_side:
+        return ()
+    linked = [name for file in native.linking_files for name in linked_names(file) if CUDA_LIBRARY.fullmatch(name)]
+    return tuple(sorted({*map(component, (*linked, *native.opens)), *entry.install.products}))
 
 
 def read(requirement: str, system: System) -> Release:
@@ -87,11 +98,12 @@ def read(requirement: str, system: System) -> Release:
         native = native_files(
             Installation(entry=entry, distribution=main, version=version, import_path=(folder,), prefix=folder)
         )
-        kernels = read_kernels(*native.kernel_files)
+        kernels = native.kernels()
         if not (native.build.cuda and isinstance(kernels, Seen)):
             raise SystemExit(f"{requirement} for {system.for_uv} is not a readable CUDA build")
         metadata = "".join(read_text(file) or "" for file in files_in(folder, "*.dist-info/METADATA"))
         binary = os.path.relpath(native.kernel_files[0], folder)
+        products = products_of(entry, native)
     needs_toolkit = entry.install.needs_toolkit.include(version)
     extra = None
     if entry.install.cuda_extra and not needs_toolkit:
@@ -111,6 +123,8 @@ def read(requirement: str, system: System) -> Release:
         needs_toolkit=needs_toolkit,
         extra=extra,
         pins_cudnn=bool(extra and re.search(r"nvidia-cudnn-cu\d+ ?\(?==", metadata)),
+        products=products,
+        finds_wheels=bool(products) and native.prefers_pip,
     )
 
 

@@ -47,7 +47,7 @@ def for_pcs() -> Iterator[tuple[Place, Stack]]:
 def for_macs() -> Iterator[tuple[Place, Stack]]:
     systems = {macos for entry in entries() if entry.metal for macos in entry.metal.oldest_macos.values()}
     for architecture, macos, entry in itertools.product(("arm64", "x86_64"), systems, entries()):
-        if architecture == "arm64" and entry.install.advice_on_arm:
+        if entry.install.advice_on_macs or (architecture == "arm64" and entry.install.advice_on_arm):
             continue
         place = PLATFORMS["macos", architecture], macos
         yield place, general_stack(entry, System(os="macos", release=macos, architecture=architecture))

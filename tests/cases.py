@@ -177,6 +177,7 @@ CASES = {
     ),
     "tensorflow.gpu-package-removed": replace(BARE, packages=having(tensorflow_gpu="2.12.0")),
     "tensorflow.windows-no-gpu": replace(with_build(version="2.15.0", accelerator="none"), system=WINDOWS),
+    "framework.wrong-vendor": with_build(accelerator="rocm"),
     "framework.cpu-only-build": with_build(accelerator="none"),
     "gpu.not-in-build": with_build(kernels=Seen((Bundle(targets=("sm_60",)),))),
     "cuda.library-missing": with_build(libraries=(SharedLibrary(soname="libcublas.so.11"),)),

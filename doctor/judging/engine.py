@@ -8,6 +8,7 @@ from doctor.judging.causes import ordered
 from doctor.judging.messages import case_of
 from doctor.judging.outcomes import Outcome, Problem
 from doctor.judging.rule import Rule, Rules
+from doctor.judging.side_libraries import weighed
 from probes.model.snapshot import Snapshot
 
 
@@ -25,4 +26,5 @@ def judge(snapshot: Snapshot, rules: Rules) -> Judgement:
         own = rule.outcomes(case)
         outcomes += [(rule, outcome) for outcome in own]
         candidates += candidates_of(rule, [outcome for outcome in own if isinstance(outcome, Problem)], case)
+    candidates = weighed(candidates, case)
     return Judgement(case=case, outcomes=outcomes, candidates=ordered(candidates, untrusted=snapshot.untrusted))

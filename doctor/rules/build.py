@@ -16,17 +16,20 @@ from doctor.rules.common import (
     severity_among,
     with_way_round,
 )
+from doctor.rules.loading import is_gpu_asked_of
 from fixes.knowledge import compatibility, kernels
-from fixes.knowledge.advice import INSTALL_ROCM_BUILD
 from fixes.knowledge.releases import neighbours
+from fixes.knowledge.vendor_builds import MAKERS, other_makers_card, vendor_build
 from fixes.wants import WorkingBuild
-from probes.catalog.libraries import entry_of, label_of
+from probes.catalog.libraries import entry_of, is_side, label_of
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card
 from probes.nvidia import chips
 from probes.versions import major, numbers, older, series
 from probes.wording import N_, _
+
+_INTERFACES = {"directml": "DirectML", "vulkan": "Vulkan"}
 
 
 @rule(
@@ -35,7 +38,8 @@ from probes.wording import N_, _
     title=N_("A GPU is wanted, and this build has no support for it"),
     page=N_(
         "The cure is another build of the framework. No driver or toolkit helps. Where another framework in the "
-        "environment does use the GPU, this is a note."
+        "environment does use the GPU, this is a note. So it is for a side library, such as ONNX Runtime or LightGBM, "
+        "unless --expect or the program asks it for the GPU."
     ),
     goal="cuda",
     explains=(*MOOT_FOR_A_WRONG_BUILD, "gpu.missing"),
@@ -45,26 +49,42 @@ from probes.wording import N_, _
 def cpu_only(case: Case) -> Said:
     another_uses_it = any(entry_of(build.framework).is_framework for build in case.cuda_builds)
     for build in case.snapshot.builds:
-        if build.accelerator in ("none", "rocm") and not _may_be_for_windows(case, build):
-            lack = _(
-                "{distribution} {version} has no CUDA code; no driver or toolkit changes that",
-                distribution=build.distribution,
-                version=build.version,
-            )
-            yield Problem(
-                title=_built_for_other(build),
-                evidence=(lack,),
-                severity="note" if another_uses_it else None,
-                framework=build.framework,
-            )
+        if build.accelerator == "none" and not _may_be_for_windows(case, build):
+            yield from _without_cuda(case, build, another_uses_it)
         elif not build.accelerator and case.shows("validation.cpu-fallback") and _is_cpu_by_default(case, build):
             title = _("{build} from the default index is built for the CPU only", build=named(build))
             yield Problem(title=title, framework=build.framework)
 
 
-def _built_for_other(build: Build) -> str:
-    if build.accelerator == "rocm":
-        return _("{build} is built for AMD GPUs", build=named(build))
+def _without_cuda(case: Case, build: Build, another_uses_it: bool) -> Said:
+    if build.interface in ("cuda", "xpu"):  # other rules judge these
+        return
+    if is_side(build.framework):
+        is_harmless = not is_gpu_asked_of(case, build)
+        if is_harmless and _has_unclaimed_message(case):
+            return
+    else:  # DirectML uses any maker's card
+        is_cuda_asked_for = case.snapshot.expect or case.shows("framework.cpu-only-build")
+        is_harmless = another_uses_it or bool(build.interface and not is_cuda_asked_for)
+    lack = _(
+        "{distribution} {version} has no CUDA code; no driver or toolkit changes that",
+        distribution=build.distribution,
+        version=build.version,
+    )
+    yield Problem(
+        title=_built_for(build), evidence=(lack,), severity="note" if is_harmless else None, framework=build.framework
+    )
+
+
+def _has_unclaimed_message(case: Case) -> bool:
+    """A note would take a message that names no library for its own, and so hide it."""
+    return any(symptom.finding == "framework.cpu-only-build" and not symptom.framework for symptom in case.symptoms)
+
+
+def _built_for(build: Build) -> str:
+    if build.interface:
+        interface = _INTERFACES.get(build.interface, build.interface)
+        return _("{build} reaches a GPU through {interface}, and not CUDA", build=named(build), interface=interface)
     return _("{build} is built for the CPU only", build=named(build))
 
 
@@ -89,9 +109,32 @@ def not_for_rocm(case: Case) -> Said:
     if any(build.accelerator == "rocm" for build in case.snapshot.builds):
         return
     for build in case.snapshot.builds:
-        if build.accelerator:
+        if build.accelerator != "none" or build.interface == "cuda":
+            continue
+        is_harmless = is_side(build.framework) and not is_gpu_asked_of(case, build)
+        if not (is_harmless and _has_unclaimed_message(case)):
             title = _("{build} is not built for ROCm", build=named(build))
-            yield Problem(title=title, framework=build.framework, wants=(INSTALL_ROCM_BUILD,))
+            yield Problem(title=title, severity="note" if is_harmless else None, framework=build.framework)
+
+
+@check_for("framework.cpu-only-build")
+def could_use_another_makers_card(case: Case) -> Said:
+    """A Radeon or an Arc is often there for games, so it makes no GPU wanted."""
+    card = other_makers_card(case.snapshot)
+    if not card or case.goals != ("cpu",) or case.snapshot.expect:
+        return
+    _device, maker = card
+    for build in case.snapshot.builds:
+        better = vendor_build(build.framework, maker, case.snapshot.os)
+        if better and build.accelerator == "none" and not build.interface and not is_side(build.framework):
+            title = _(
+                "{build} is built for the CPU only; its {variant} build would use the {maker} card",
+                build=named(build),
+                variant=better.label,
+                maker=MAKERS[maker],
+            )
+            is_shown = case.shows("framework.cpu-only-build")
+            yield Problem(title=title, severity=None if is_shown else "note", framework=build.framework)
 
 
 class _Fit(NamedTuple):

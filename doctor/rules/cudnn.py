@@ -2,13 +2,21 @@
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
-from doctor.judging.rule import IMPORT, Said, rule
+from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
-from doctor.rules.common import identity, named, one_per_capability, severity_among
-from doctor.rules.loading import ASK_FILES, builds_that_load, cudnn_needed, missing_libraries, not_found
+from doctor.rules.common import identity, named, one_per_capability, places_searched, severity_among
+from doctor.rules.loading import (
+    ASK_FILES,
+    builds_that_load,
+    cudnn_needed,
+    is_gpu_asked_of,
+    missing_libraries,
+    not_found,
+)
 from fixes.knowledge import kernels
 from fixes.knowledge.advice import INSTALL_ZLIB
-from fixes.wants import Advice, CudaLibraries, Want
+from fixes.knowledge.releases import releases_of
+from fixes.wants import Advice, CudaLibraries, Want, WorkingBuild
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build, Compiler
 from probes.model.cuda_names import ZLIB
@@ -137,11 +145,11 @@ def zlib_missing(case: Case) -> Said:
 @rule(
     "cuda.compiler-missing",
     Stage.LIBRARIES,
-    title=N_("XLA cannot find ptxas or libdevice"),
+    title=N_("A library that compiles kernels as it runs cannot find ptxas, libdevice or NVVM"),
     page=N_(
         "JAX always compiles its kernels while it runs, and from TensorFlow 2.11 so do Keras' optimisers. A matmul "
         "in TensorFlow still passes; fit() fails. conda's cudatoolkit supplies neither file in a place that XLA "
-        "searches."
+        "searches. Numba needs NVVM, which counts only with the numba-cuda plugin, or where the GPU is asked for."
     ),
     severity="warning",
     goal="cuda",
@@ -159,6 +167,22 @@ def compiler_missing(case: Case) -> Said:
                 wants=_point_to_toolkit(build.compiler),
                 breaks=entry_of(build.framework).cuda.compiles_for,
             )
+
+
+@check_for("cuda.compiler-missing", goal="cuda")
+def nvvm_missing(case: Case) -> Said:
+    for build in case.snapshot.builds:
+        nvvm = build.compiler.nvvm if build.compiler else None
+        if not isinstance(nvvm, Absent) or not (build.accelerator == "cuda" or is_gpu_asked_of(case, build)):
+            continue
+        yield Problem(
+            title=_("{build} compiles kernels as it runs, and finds no {tool}", build=named(build), tool="NVVM"),
+            evidence=(places_searched(nvvm),),
+            severity="error",
+            framework=build.framework,
+            packages=(build.distribution, *{release.distribution for release in releases_of(build.framework)}),
+            wants=(WorkingBuild(),),
+        )
 
 
 def _lacking_tools(build: Build, compiler: Compiler) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from doctor.judging.case import Case
 from doctor.judging.stages import Activity
 from fixes.knowledge.toolkits import cudnn_built_against
-from probes.catalog.libraries import entry_of
+from probes.catalog.libraries import entry_of, leading_builds
 from probes.model.builds import Build, SharedLibrary
 from probes.model.cuda_names import is_distribution_of
 from probes.requirements import requirement_name
@@ -14,6 +14,7 @@ from probes.wording import _
 from probes.wording.lists import listed
 
 ASK_FILES = "find / -name 'libcud*.so*' 2>/dev/null; echo $LD_LIBRARY_PATH"
+_SHOW_A_WISH = ("framework.cpu-only-build", "cuda.compiler-missing")
 
 
 def builds_that_load(case: Case) -> Iterator[tuple[Build, Activity]]:
@@ -23,6 +24,14 @@ def builds_that_load(case: Case) -> Iterator[tuple[Build, Activity]]:
             yield build, "import"
         elif "cuda" in case.goals:
             yield build, "gpu"
+
+
+def is_gpu_asked_of(case: Case, build: Build) -> bool:
+    """For a side library. --expect speaks of it only where no library in the environment is likelier to be meant."""
+    for symptom in case.symptoms:
+        if symptom.framework == build.framework and symptom.finding in _SHOW_A_WISH:
+            return True
+    return case.snapshot.expect in ("cuda", "rocm") and not leading_builds(case.snapshot.builds)
 
 
 def missing_libraries(build: Build) -> list[SharedLibrary]:

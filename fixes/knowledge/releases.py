@@ -27,6 +27,8 @@ class Release(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     index: str | None = None  # where it is published, if not on the default index
     architecture: str = "x86_64"
     download_mb: int | None = None  # with all that it requires, into an empty environment
+    products: tuple[str, ...] = ()  # NVIDIA's that it loads and no requirement of its own brings, such as cublas
+    finds_wheels: bool = False  # it looks for those in NVIDIA's wheels
 
     @property
     def request(self) -> str:

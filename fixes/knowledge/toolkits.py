@@ -1,8 +1,11 @@
 """The CUDA and cuDNN that a release needs, and where they come from."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from fixes.knowledge.compatibility import cudnn_pin
 from probes.catalog.entry import Entry
+from probes.model.cuda_names import wheel_stem
 from probes.model.terms import Os
 from probes.versions import in_force, major, older, series
 
@@ -19,6 +22,17 @@ _CUDA_11_COMPILER = "nvidia-cuda-nvcc-cu11==11.8.89"
 # With cuDNN, as the indexes gave them for Linux in December 2026.
 _CUDA_11_WHEELS_MB = 1710
 _CONDA_TOOLKIT_MB = {"10.0": 520, "10.1": 620, "11.2": 1340}
+# From CUDA 13 most wheels' names have no ending, so the version tells the CUDA. Source: cuda-toolkit 13.0's metadata.
+_CUDA_13_MAJORS = {
+    "cudart": 13,
+    "cublas": 13,
+    "nvrtc": 13,
+    "nvjitlink": 13,
+    "cufft": 12,
+    "cusolver": 12,
+    "cusparse": 12,
+    "curand": 10,
+}
 
 
 class Supply(NamedTuple):
@@ -59,3 +73,21 @@ def toolkit_for(entry: Entry, version: str, cuda: str, os: Os, *, has_conda: boo
     if major(cudnn) <= 7:
         cudnn = "7.6"  # the last 7, which serves every build for an earlier one
     return Supply(conda=(toolkit, f"cudnn={cudnn}"), download_mb=_CONDA_TOOLKIT_MB.get(series(cuda), 0))
+
+
+def product_wheels(products: Iterable[str], cuda: str | None, cudnn: str | None, capability: str | None) -> list[str]:
+    """NVIDIA's wheels for these products, held no tighter than they must be. Empty for a CUDA that has none."""
+    release = major(cuda)
+    if release not in (11, 12, 13) or older(cuda, "11.2"):
+        return []
+    wheels = []
+    for product in dict.fromkeys(products):
+        name = wheel_stem(product)
+        if product == "cudnn":
+            floating = f"{name}-cu{release}=={major(cudnn)}.*" if cudnn else f"{name}-cu{release}"
+            wheels.append(cudnn_pin(capability, cuda, cudnn) or floating)
+        elif release == 13 and product in _CUDA_13_MAJORS:
+            wheels.append(f"{name}=={_CUDA_13_MAJORS[product]}.*")
+        else:
+            wheels.append(f"{name}-cu{release}")
+    return wheels

@@ -8,7 +8,7 @@ from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.kernels import Fit, fit_of_targets
 from fixes.knowledge.pythons import best_python, has_wheel
 from fixes.knowledge.releases import Release, releases_of
-from fixes.knowledge.toolkits import Supply, cuda_wheels, toolkit_for
+from fixes.knowledge.toolkits import Supply, cuda_wheels, product_wheels, toolkit_for
 from fixes.plan import Stack
 from probes.catalog.libraries import entry_of
 from probes.model.nvidia import Card
@@ -97,7 +97,7 @@ def _choice(release: Release, constraints: Constraints) -> Choice:
     in_place = constraints.python in pythons and (constraints.has_conda or not _needs_conda(release))
     supply = _libraries(release, constraints.card, has_conda=constraints.has_conda or not in_place)
     stack = stack_of(
-        (release.request, *supply.pip, *pins),
+        (release.request, *supply.pip, *pins, *entry_of(release.framework).install.undeclared),
         python=constraints.python if in_place else best_python(pythons),
         conda=supply.conda,
         driver_branch=str(branch_for(constraints.card) if needs_driver else major(driver)),
@@ -134,6 +134,8 @@ def _caveat(release: Release, card: Card) -> str | None:
 def _libraries(release: Release, card: Card, *, has_conda: bool) -> Supply:
     if release.needs_toolkit:
         return toolkit_for(entry_of(release.framework), release.version, release.cuda, release.os, has_conda=has_conda)
+    if release.products:
+        return Supply(pip=tuple(product_wheels(release.products, release.cuda, release.cudnn, card.capability)))
     pin = compatibility.cudnn_pin(card.capability, release.cuda, release.cudnn)
     if pin and release.extra and not release.pins_cudnn:
         return Supply(pip=(pin,))

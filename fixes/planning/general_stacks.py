@@ -26,7 +26,7 @@ def general_stack(entry: Entry, system: System | None) -> Stack:
             return metal_stack(entry.metal, system.architecture)
         return stack_of(mac_requirements(entry, system.architecture, system.release), python=PREFERRED_PYTHON)
     versions = [release.version for release in releases_of(entry.name) if not release.index]
-    if not versions:
+    if not versions or entry.is_side:  # its GPU releases say nothing of the plain distribution
         return stack_of((entry.install_name,), python=PREFERRED_PYTHON)
     version = max(versions, key=numbers)
     return stack_of((f"{entry.install_name}=={version}", *fault_pins(entry.name, version)), python=PREFERRED_PYTHON)

@@ -29,6 +29,16 @@ def rival(snapshot: Snapshot, framework: str, cuda: str | None, asked: Sequence[
     return None
 
 
+def rival_for_wheels(snapshot: Snapshot, framework: str, cuda: str | None, wheels: Sequence[str]) -> str | None:
+    """Likewise, where these are all the wheels. Most of those for one CUDA major lie apart from another's."""
+    if any(_shared_major(requirement_name(wheel)) for wheel in wheels):
+        return rival(snapshot, framework, cuda, wheels)
+    others = (entry for entry in entries() if entry.name != framework)
+    return next(
+        (entry.name for entry in others if _would_move(_nvidia_requirements(snapshot, entry), wheels, cuda)), None
+    )
+
+
 def in_the_way(snapshot: Snapshot, cuda: str | None) -> list[str]:
     """The installed wheels whose files those of this CUDA would overwrite."""
     return [name for name in snapshot.installed if _shared_major(name) not in (None, major(cuda))]
@@ -41,7 +51,9 @@ def _shared_major(name: str) -> int | None:
 
 def _is_theirs(snapshot: Snapshot, entry: Entry, wheel: str, theirs: list[str]) -> bool:
     build = snapshot.build(entry.name)
-    return wheel in map(requirement_name, theirs) or (build is not None and major(build.cuda) == _shared_major(wheel))
+    if wheel in map(requirement_name, theirs):
+        return True
+    return build is not None and major(build.cuda) == _shared_major(wheel) and (not entry.is_side or bool(build.cudnn))
 
 
 def _would_move(theirs: list[str], asked: Sequence[str] | None, cuda: str | None) -> bool:

@@ -17,6 +17,8 @@ from probes.model.machine import Package
 from probes.model.nvidia import Toolkit
 from probes.versions import major
 
+_SYSTEM_TOOLKITS = ("/usr/local/cuda", "/opt/cuda", "/usr/lib/nvidia-cuda-toolkit")
+
 
 class _Need(NamedTuple):
     name: str
@@ -92,17 +94,31 @@ class Resolver:
             first += self.pip_folders
         found = self.loader.find(name, chain, first=first)
         if not found and native.falls_back_to_pip:
-            return self.loader.find(name, chain, first=self.pip_folders)
+            found = self.loader.find(name, chain, first=self.pip_folders)
+        if not found and native.last_roots:
+            folders = _folders(self.roots(native.last_roots), "lib64", "lib", "bin", "bin/x64", "Library/bin")
+            found = self.loader.find(name, chain, first=folders)
         return found
+
+    def roots(self, named: Iterable[str]) -> list[str]:
+        """The folders that an entry names, on this machine. $NAME is a variable, which may be unset."""
+        host, roots = self.loader.host, []
+        for root in named:
+            if root.startswith("$"):
+                roots.append(host.env.get(root[1:], ""))
+            else:
+                roots.append(host.path(root) if root.startswith(_SYSTEM_TOOLKITS) else root)
+        return list(filter(None, roots))
 
     def _library(self, native: NativeFiles, need: _Need, found: Found | None) -> SharedLibrary:
         taken = self.real_path(found.path) if found else None
         others: dict[str, str] = {}
         releases = set()
+        wanted = native.link_names.get(need.name, need.name)
         for path in self.on_disk.get(_stem(need.name), ()):
             file_name = os.path.basename(path)
-            if file_name.lower() != need.name.lower():
-                if not file_name.startswith(f"{need.name}."):
+            if file_name.lower() != wanted.lower():
+                if not file_name.startswith(f"{wanted}."):
                     releases.add(file_name)
             elif os.path.isfile(path) and self.real_path(path) != taken:
                 others.setdefault(self.real_path(path), path)

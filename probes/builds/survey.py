@@ -11,9 +11,10 @@ from probes.access.host import Host
 from probes.binaries.fatbin import read_kernels
 from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
+from probes.builds.preloads import preloaded
 from probes.builds.resolver import Resolver
 from probes.catalog.entry import Entry
-from probes.catalog.libraries import speaking_distribution
+from probes.catalog.libraries import entry_of, speaking_distribution
 from probes.catalog.native import Installation, NativeFiles, native_files
 from probes.environment.patient import Patient
 from probes.model.builds import Build, Compiler, Kernels, SharedLibrary
@@ -22,6 +23,18 @@ from probes.model.kinds import Place
 from probes.model.machine import Package, WindowsRuntime
 from probes.model.nvidia import Toolkit
 from probes.nvidia.userspace import is_stub
+
+# A toolkit, conda and NVIDIA's wheels each put NVVM elsewhere. Debian has it on the loader's path, and libdevice apart.
+_NVVM_FILES = (
+    "nvvm/lib64/libnvvm.so*",
+    "lib/libnvvm.so*",
+    "nvvm/bin/nvvm64*",
+    "nvvm/bin/x64/nvvm64*",
+    "bin/x86_64/nvvm64*",
+    "Library/bin/nvvm64*",
+    "Library/nvvm/bin/nvvm64*",
+    "libdevice/libdevice*.bc",
+)
 
 
 def installed_libraries(
@@ -64,19 +77,30 @@ def inspect(
     resolver = Resolver(loader_of(host, patient), patient.import_path, patient.prefix, toolkits, installed)
 
     def inspected(native: NativeFiles) -> Build:
+        if native.nvvm_roots is not None:
+            compiler = _nvvm(resolver.roots(native.nvvm_roots))
+            return msgspec.structs.replace(native.build, kernels=Absent(), compiler=compiler)
         if native.build.accelerator != "cuda":
             return native.build
+        entry, site_packages = entry_of(native.build.framework), os.path.dirname(native.folder)
+        link_folder = _link_folder(resolver.loader, native)
+        needs_preloading = entry.is_side and not link_folder
+        if needs_preloading:
+            folders = map(os.path.dirname, preloaded(site_packages, entry.module))
+            native = msgspec.structs.replace(native, bundled=(*native.bundled, *dict.fromkeys(folders)))
         libraries = resolver.libraries(native)
         driver = _driver_of(resolver.loader, native)
         return msgspec.structs.replace(
             native.build,
-            kernels=read_kernels(*native.kernel_files),
+            kernels=native.kernels(),
             cudnn_kernels=_cudnn_kernels(libraries),
             libraries=libraries,
             driver_stub=driver if is_stub(driver) else None,
             misses_driver=not driver and host.os_name == "linux",
-            link_folder=_link_folder(resolver.loader, native),
-            compiler=_compiler(host, patient, native.xla_roots, toolkits),
+            link_folder=site_packages if needs_preloading else link_folder,
+            finds_wheels=entry.is_side and native.prefers_pip,
+            needs_preloading=needs_preloading,
+            compiler=_compiler(resolver, patient, native.xla_roots, toolkits),
         )
 
     return tuple(map(inspected, natives))
@@ -125,20 +149,26 @@ def _link_folder(loader: Loader, native: NativeFiles) -> str | None:
 
 
 def _compiler(
-    host: Host, patient: Patient, roots: Sequence[str] | None, toolkits: Sequence[Toolkit]
+    resolver: Resolver, patient: Patient, roots: Sequence[str] | None, toolkits: Sequence[Toolkit]
 ) -> Compiler | None:
     if roots is None:
         return None
     searched = re.findall(r"--xla_gpu_cuda_data_dir=(\S+)", patient.variables.get("XLA_FLAGS", ""))
-    for root in roots:
-        searched.append(host.path(root) if root.startswith(("/usr/local/cuda", "/opt/cuda")) else root)
-    ptxas = host.which("ptxas") or _first_file("bin/ptxas", searched)
+    searched += resolver.roots(roots)
+    ptxas = resolver.loader.host.which("ptxas") or _first_file("bin/ptxas", searched)
     ptxas_fact: Fact[str] = Seen(ptxas) if ptxas else Absent(("PATH", *searched))
     if libdevice := _first_file("nvvm/libdevice/libdevice*.bc", searched):
         return Compiler(ptxas=ptxas_fact, libdevice=Seen(libdevice))
     unsearched = [patient.prefix, *(toolkit.path for toolkit in toolkits)]
     elsewhere = next((root for root in unsearched if root and files_in(root, "nvvm/libdevice/*.bc")), None)
     return Compiler(ptxas=ptxas_fact, libdevice=Absent(tuple(searched)), elsewhere=elsewhere)
+
+
+def _nvvm(roots: Sequence[str]) -> Compiler:
+    for pattern in _NVVM_FILES:
+        if found := _first_file(pattern, roots):
+            return Compiler(nvvm=Seen(found))
+    return Compiler(nvvm=Absent(tuple(roots)))
 
 
 def _first_file(pattern: str, folders: Sequence[str]) -> str | None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from probes.model.builds import Build
+from probes.model.builds import Accelerator, Build, Interface
 from probes.model.terms import Os
 from probes.versions import numbers
 
@@ -45,6 +45,7 @@ class Files(_Table, frozen=True, kw_only=True):
     marker: str = "__init__.py"  # a file in that folder which every real install has
     gpu_code: tuple[str, ...] = ()  # patterns of its native files: under that folder, or else under the environment
     opens: tuple[str, ...] = ()  # CUDA libraries that it opens by name; {cuda} stands for CUDA's major version
+    other_code: dict[str, Interface | Literal["rocm"]] = {}  # patterns of the files that other GPUs' builds have
     shared: str | None = None  # a regular expression for a file that its distributions overwrite
     exports: str | None = None  # a regular expression for the names of its libraries that other packages link
 
@@ -64,10 +65,27 @@ class Cuda(_Table, frozen=True, kw_only=True):
     several_builds: bool = False  # one version has builds for several CUDAs, so a version tells nothing of a build
 
 
+class VendorBuild(_Table, frozen=True, kw_only=True):
+    """The build for another maker's GPUs than NVIDIA's."""
+
+    maker: Literal["amd", "intel"]
+    os: Os | None = None
+    label: str  # such as XPU
+    requirements: tuple[str, ...] = ()
+    add_ons: tuple[str, ...] = ()  # those that are installed must come from its index too
+    index: str | None = None  # the only one to ask, since the default index has other builds under the same name
+    pythons: tuple[str, ...] = ()  # where it has wheels for only these
+    guide: str | None = None  # the address of the page that tells more
+
+
 class Install(_Table, frozen=True, kw_only=True):
     """How it is prescribed."""
 
     name: str | None = None  # what to ask an installer for, where that is not the build's distribution
+    plain: str | None = None  # the distribution for a machine with no known card, where that is not the first
+    products: tuple[str, ...] = ()  # NVIDIA's that programs soon need, besides those that it cannot start without
+    wheels_extra: dict[str, str] = {}  # a side library's extra for NVIDIA's wheels, from each release on
+    undeclared: tuple[str, ...] = ()  # what its GPU releases import and do not require
     cuda_extra: str | None = None  # the extra that brings CUDA; {cuda} stands for CUDA's major version
     broken_extra: tuple[str, ...] = ()  # releases whose extra cannot be installed, though its NVIDIA packages can
     needs_toolkit: Releases = NO_RELEASES  # these bring no CUDA, in the wheel or through an extra
@@ -76,7 +94,11 @@ class Install(_Table, frozen=True, kw_only=True):
     requirements: tuple[str, ...] = ()  # the only set that works, for a library that is no longer released
     python: str | None = None  # the Python for that set
     advice_on_arm: str | None = None  # a message, for a library that has no wheel there
+    advice_on_macs: str | None = None  # likewise
     advice_on_libraries: str | None = None  # a message: how to get its CUDA libraries when its release is unknown
+    advice_on_gpu: str | None = None  # a message: how to get a CUDA build that the default index does not have
+    advice_on_loading: str | None = None  # a message: its own way to reach NVIDIA's wheels
+    vendor_builds: tuple[VendorBuild, ...] = ()
     tagged_index: str | None = None  # where builds such as 2.8.0+cpu are published; {tag} stands for cpu
     jetson_guide: str | None = None  # the address of NVIDIA's page on its wheels for each JetPack
 
@@ -113,6 +135,8 @@ class Workload(_Table, frozen=True, kw_only=True):
 
     module: str  # in probes/agent/workloads
     task: Literal["matmul", "fit"] = "matmul"
+    on_cpu: Literal["always", "deep", "never"] = "always"  # where it does not run, only the import is tried
+    since: str | None = None  # of an earlier release, too, only the import is tried
     # Both are set for every workload, because one library may import another.
     variables: dict[str, str] = {}  # keep it from doing harm
     platform_variable: str | None = None  # names the back ends that it may start
@@ -126,6 +150,8 @@ class Entry(_Table, frozen=True, kw_only=True):
 
     rank: int = 100  # lower comes first; the first of all is planned for where none is installed
     is_framework: bool = False  # where one of these uses the GPU, another library's CPU build is only a note
+    is_side: bool = False  # often there only because another package needs it: see doctor.judging.side_libraries
+    built_for: dict[str, Accelerator] = {}  # what its distributions' names tell; each key is how a name begins
     runs_on: Literal["cuda", "opencl"] = "cuda"
     runs_keras: bool = False
     needs_avx: Releases = NO_RELEASES
@@ -150,7 +176,11 @@ class Entry(_Table, frozen=True, kw_only=True):
     @property
     def install_name(self) -> str:
         """What to ask an installer for, where none of its distributions is installed."""
-        return self.install.name or next(iter(self.distributions), self.name)
+        return self.install.name or self.install.plain or next(iter(self.distributions), self.name)
 
     def is_cuda_plugin(self, distribution: str) -> bool:
-        return distribution.startswith(f"{self.name}-cuda")
+        return distribution.startswith(f"{self.name}-cuda") and distribution not in self.distributions
+
+    def accelerator_of(self, distribution: str) -> Accelerator | None:
+        """From the name alone. The first key that fits counts."""
+        return next((kind for start, kind in self.built_for.items() if distribution.startswith(start)), None)

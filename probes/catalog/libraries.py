@@ -10,6 +10,7 @@ import msgspec
 
 from probes.catalog.entry import Entry
 from probes.catalog.names import FOLDER, library_names
+from probes.model.builds import Build
 from probes.model.machine import Package
 
 NUMPY = "numpy"
@@ -49,6 +50,23 @@ def metal_plugins() -> list[str]:
 
 def owner_of(distribution: str) -> Entry | None:
     return next((entry for entry in entries() if distribution in entry.distributions), None)
+
+
+def is_side(name: str | None) -> bool:
+    entry = listed_entry(name)
+    return entry is not None and entry.is_side
+
+
+def is_held(distribution: str) -> bool:
+    """Whether cures keep its release. A side library may move, as any other package may."""
+    entry = owner_of(distribution)
+    return entry is not None and not entry.is_side
+
+
+def leading_builds(builds: Sequence[Build]) -> list[Build]:
+    """Those that tell what an environment is for: side libraries only where they stand alone and have GPU code."""
+    main = [build for build in builds if not is_side(build.framework)]
+    return main or [build for build in builds if build.accelerator in ("cuda", "rocm")]
 
 
 def unaliased(name: str) -> str:

@@ -5,9 +5,9 @@ from packaging.utils import canonicalize_name
 
 from probes.catalog import entry as tables
 from probes.catalog.entry import Entry, Workload
-from probes.catalog.libraries import NUMPY, entry_of
+from probes.catalog.libraries import NUMPY, entry_of, is_side
 from probes.environment.patient import Patient
-from probes.goals import goals
+from probes.goals import goals, has_its_intel_gpu
 from probes.gpus import selections
 from probes.model.builds import Build
 from probes.model.facts import Seen, Unknown, seen
@@ -15,6 +15,7 @@ from probes.model.kinds import Reason
 from probes.model.platforms import Tpu
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
+from probes.versions import older
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,6 +26,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     platform: str | None = None  # the back end to start beside the CPU's, for libraries that must be told
     options: dict[str, str] = {}
     selections: tuple[dict[str, str], ...] = ()  # where there are several GPUs, the variable that shows each alone
+    held_back: Reason | None = None  # why only the import is tried, though the library has a workload
 
 
 def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -> list[Job | Run]:
@@ -34,21 +36,30 @@ def jobs(snapshot: Snapshot, patient: Patient, *, wedged: bool, connect: bool) -
     planned: list[Job | Run] = []
     for build in snapshot.builds:
         entry = entry_of(build.framework)
+        idle_cuda = build.interface if snapshot.expect == "cuda" else None
         # Such a build starts the driver even with the card hidden, and would hang as the probe did.
-        if wedged and (build.accelerator == "cuda" or entry.runs_on == "opencl"):
+        if wedged and ("cuda" in (build.accelerator, idle_cuda) or entry.runs_on == "opencl"):
             planned.append(Run(entry.name, "gpu", "skipped", detail=Reason.DRIVER_SILENT))
         else:
             planned += _library_jobs(snapshot, build, patient.command, connect)
-    return planned + _built_in_jobs(snapshot, patient)
+    return planned + _built_in_jobs(snapshot, patient, any(map(_speaks_for_numpy, planned)))
+
+
+def _speaks_for_numpy(job: Job | Run) -> bool:
+    """NumPy multiplies unless a framework is there, or a side library multiplies on the CPU."""
+    if isinstance(job, Run):
+        return not is_side(job.framework)
+    workload = job.entry.workload
+    return not job.entry.is_side or (workload is not None and workload.task == "matmul" and "cpu" in job.kinds)
 
 
 def _built_in(name: str) -> Entry:
     return msgspec.structs.replace(entry_of(name), workload=Workload(module=name))
 
 
-def _built_in_jobs(snapshot: Snapshot, patient: Patient) -> list[Job]:
+def _built_in_jobs(snapshot: Snapshot, patient: Patient, has_other_proof: bool) -> list[Job]:
     planned = []
-    if not (snapshot.builds or snapshot.framework) and snapshot.expect != "opencl":
+    if not (has_other_proof or snapshot.framework) and snapshot.expect != "opencl":
         has_numpy = NUMPY in snapshot.installed or patient.has_file("numpy/__init__.py")
         planned.append(Job(entry=_built_in(NUMPY), python=patient.command if has_numpy else None))
     opencl = seen(snapshot.opencl)
@@ -63,9 +74,24 @@ def _built_in_jobs(snapshot: Snapshot, patient: Patient) -> list[Job]:
 
 def _library_jobs(snapshot: Snapshot, build: Build, python: str, connect: bool) -> list[Job | Run]:
     entry = entry_of(build.framework)
+    workload = entry.workload
+    import_only = Job(entry=msgspec.structs.replace(entry, workload=None), python=python)
+    if not workload or older(build.version, workload.since):
+        return [import_only]
+    planned = _on_wanted_devices(snapshot, build, python, connect)
+    is_asked_for = snapshot.depth == "deep" or snapshot.framework == entry.name
+    if workload.on_cpu == "always" or (workload.on_cpu == "deep" and is_asked_for):
+        return planned
+    on_gpu = [job for job in planned if isinstance(job, Job) and job.required]
+    if on_gpu:
+        return [msgspec.structs.replace(on_gpu[0], kinds=on_gpu[0].required)]
+    reason = Reason.NEEDS_DEEP if workload.on_cpu == "deep" else Reason.NEEDS_GPU
+    return [msgspec.structs.replace(import_only, held_back=reason)]
+
+
+def _on_wanted_devices(snapshot: Snapshot, build: Build, python: str, connect: bool) -> list[Job | Run]:
+    entry = entry_of(build.framework)
     wanted = goals(snapshot)
-    if not entry.workload:
-        return [Job(entry=entry, python=python)]
     if entry.runs_on == "opencl":  # its settings choose the device
         return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
     on_gpu = Job(entry=entry, kinds=("cpu", "gpu"), required=("gpu",), python=python)
@@ -73,7 +99,11 @@ def _library_jobs(snapshot: Snapshot, build: Build, python: str, connect: bool) 
         return [msgspec.structs.replace(on_gpu, platform=build.accelerator, selections=selections(snapshot, build))]
     if "metal" in wanted and _can_use_metal(entry, snapshot):
         return [on_gpu]
-    if build.accelerator is None and ("cuda" in wanted or "rocm" in wanted):
+    if has_its_intel_gpu(snapshot, build) and not snapshot.expect:
+        return [on_gpu]
+    if build.interface == snapshot.expect == "cuda":
+        return [on_gpu]
+    if not (build.accelerator or build.interface or entry.is_side) and ("cuda" in wanted or "rocm" in wanted):
         return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
     if "tpu" in wanted and entry.tpu:
         return _tpu_jobs(snapshot, build, entry.tpu, python, connect)

@@ -1,6 +1,8 @@
 """Runs each job in a child, and keeps its runs and the known messages that it printed."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
@@ -13,31 +15,49 @@ from probes.examination.runs import runs_in, with_speedups
 from probes.examination.symptoms import symptoms_in
 from probes.gpus import passed_gpus
 from probes.model import quotes
+from probes.model.kinds import Reason
 from probes.model.runs import Run, Symptom
 from probes.nvidia.query import with_time_for_cards
 from probes.wording import _
 
 _NO_METADATA_SERVER = {"TPU_SKIP_MDS_QUERY": "1", "NO_GCE_CHECK": "true"}
 _NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
+_MOST_AT_ONCE = 4  # a framework's import takes up to a gigabyte
 
 
 def validate(
     host: Host, planned: Sequence[Job | Run], request: Request, progress: Callable[[str], None]
 ) -> tuple[list[Run], list[Symptom]]:
-    """One at a time: side by side they would compete for the device, and spoil the timing."""
-    runs: list[Run] = []
-    symptoms: list[Symptom] = []
-    for job in planned:
+    """Jobs on an accelerator would compete for it, so they go one at a time. So do all, where they are timed."""
+
+    def carry_out(job: Job | Run) -> tuple[list[Run], list[Symptom]]:
         if isinstance(job, Run):
-            runs.append(job)
-            continue
+            return [job], []
         progress(_("Multiplying with {library}", library=job.entry.label))
         transcript = _run(host, job, job.kinds, request)
         done = _with_blame_placed(host, job, request, runs_in(job, transcript))
         done = _with_each_gpu_alone(host, job, request, done)
-        runs += with_speedups(done)
-        symptoms += _symptoms(job, done, transcript.ended.output)
+        done = [_with_reason(job, run) for run in with_speedups(done)]
+        return done, _symptoms(job, done, transcript.ended.output)
+
+    runs: list[Run] = []
+    symptoms: list[Symptom] = []
+    with ThreadPoolExecutor(min(1 + (os.cpu_count() or 1), _MOST_AT_ONCE)) as pool:
+        started = {}
+        for index, job in enumerate(planned):
+            if isinstance(job, Job) and job.kinds == ("cpu",) and not request.timing_seconds:
+                started[index] = pool.submit(carry_out, job)
+        for index, job in enumerate(planned):
+            done, shown = started[index].result() if index in started else carry_out(job)
+            runs += done
+            symptoms += shown
     return runs, symptoms
+
+
+def _with_reason(job: Job, run: Run) -> Run:
+    if job.held_back and run.detail == Reason.NO_WORKLOAD:
+        return msgspec.structs.replace(run, detail=job.held_back)
+    return run
 
 
 def _with_blame_placed(host: Host, job: Job, request: Request, runs: list[Run]) -> list[Run]:

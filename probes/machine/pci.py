@@ -10,6 +10,28 @@ from probes.model.machine import PciDevice
 
 NVIDIA, AMD, INTEL, GOOGLE = "10de", "1002", "8086", "1ae0"
 _BUS = "/sys/bus/pci/devices"
+Maker = Literal["amd", "intel"]
+
+# Cards that frameworks have builds for: Radeons from Vega on, and Instinct; Arc, Flex and Max. A processor's own
+# graphics are left out, since nobody chose them to compute. Sources: pci.ids; Linux, include/drm/intel/pciids.h.
+_CARDS: dict[str, tuple[Maker, str]] = {
+    AMD: ("amd", r"66a.|68[67].|69a.|73[1-9a-f].|7[45].."),
+    INTEL: ("intel", r"56[9a-c].|0bd.|e2[0-2]."),
+}
+# Core Ultra's Arc graphics: Meteor, Arrow, Lunar and Panther Lake.
+_BUILT_IN_ARC = r"7d[5d][15]|64[2ab]0|b0[89ab]."
+
+
+def maker_of_card(device: PciDevice) -> Maker | None:
+    """None for NVIDIA's, and for a GPU that only draws the screen."""
+    if device.vendor not in _CARDS or device.holder == "vfio-pci":
+        return None
+    maker, pattern = _CARDS[device.vendor]
+    return maker if device.kind == "accelerator" or re.fullmatch(pattern, device.device) else None
+
+
+def runs_xpu(device: PciDevice) -> bool:
+    return device.vendor == INTEL and bool(maker_of_card(device) or re.fullmatch(_BUILT_IN_ARC, device.device))
 
 
 def pci_devices(host: Host) -> Fact[tuple[PciDevice, ...]]:

@@ -11,6 +11,8 @@ from probes.model.facts import UNKNOWN, Fact, Model
 from probes.model.marks import DistributionName, Label, Name, Verbatim, Version
 
 Accelerator = Literal["cuda", "rocm", "none"]
+# Ways to a GPU that are no build for CUDA or ROCm. "cuda" is a compiler that lies idle until a program asks for it.
+Interface = Literal["xpu", "directml", "vulkan", "opencl", "cuda"]
 Supplier = Literal["pip", "conda", "toolkit", "system", "bundled", "other"]
 # What a piece of GPU code was compiled for: sm_35 is machine code, compute_80 is PTX.
 CodeTarget = Annotated[str, msgspec.Meta(pattern=r"^(sm|compute)_[0-9]{1,4}[af]?$")]
@@ -76,11 +78,12 @@ class SharedLibrary(Model, frozen=True, kw_only=True):
 
 
 class Compiler(Model, frozen=True, kw_only=True):
-    """XLA's run-time tools."""
+    """The tools of a library that compiles kernels as it runs. One that it does not use stays unknown."""
 
     ptxas: Name[Fact[str]] = UNKNOWN
     libdevice: Name[Fact[str]] = UNKNOWN
     elsewhere: Name[str | None] = None  # a toolkit that has them and that XLA does not search
+    nvvm: Name[Fact[str]] = UNKNOWN
 
 
 class Build(Model, frozen=True, kw_only=True):
@@ -99,6 +102,9 @@ class Build(Model, frozen=True, kw_only=True):
     compiler: Compiler | None = None  # None where the build needs none
     gfx_targets: Verbatim[tuple[str, ...] | None] = None
     mlcompute: bool = False
+    interface: Verbatim[Interface | None] = None
+    finds_wheels: bool = False  # a side library that looks in NVIDIA's wheels by itself
+    needs_preloading: bool = False  # its loader searches no folder of the environment, so links would not help
 
     @property
     def cudnn_loaded(self) -> str | None:

@@ -13,7 +13,7 @@ _PIP_NAMES = {"cudart": "cuda-runtime", "cupti": "cuda-cupti", "nvrtc": "cuda-nv
 
 def component(soname: str) -> str:
     """The product that a library belongs to: libcublasLt.so.12 is cublas's."""
-    match = CUDA_LIBRARY.fullmatch(soname)
+    match = CUDA_LIBRARY.fullmatch(soname) or CUDA_LIBRARY.fullmatch(f"{soname}.0")  # or a link such as libcudnn.so
     if not match:
         return soname
     name = match[1].lower()
@@ -22,6 +22,16 @@ def component(soname: str) -> str:
     return name
 
 
+def wheel_stem(product: str) -> str:
+    """The name of NVIDIA's wheel for a product, less any ending such as -cu12."""
+    return f"nvidia-{_PIP_NAMES.get(product, product)}"
+
+
 def is_distribution_of(name: str, soname: str) -> bool:
-    product = component(soname)
-    return bool(re.fullmatch(rf"nvidia-{re.escape(_PIP_NAMES.get(product, product))}(-cu\d+)?", name))
+    return bool(re.fullmatch(rf"{re.escape(wheel_stem(component(soname)))}(-cu\d+)?", name))
+
+
+def cuda_in_name(distribution: str) -> str | None:
+    """The major in a name such as xgboost-cu12 or cupy-cuda12x."""
+    named = re.search(r"-cu(?:da)?(\d\d)", distribution)
+    return named[1] if named else None

@@ -80,6 +80,8 @@ class Reason(Kind):
     # Why a run was skipped, or failed.
     RUN_INTERRUPTED = "run-interrupted"
     NO_WORKLOAD = "no-workload"
+    NEEDS_DEEP = "needs-deep"
+    NEEDS_GPU = "needs-a-gpu"
     DRIVER_SILENT = "driver-silent"
     OWN_COPY_BROKEN = "own-copy-broken"
     NEEDS_CONNECT = "needs-connect"

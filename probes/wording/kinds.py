@@ -54,6 +54,8 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.CONNECTION_TIMED_OUT: (N_("timed out"), ()),
     Reason.RUN_INTERRUPTED: (N_("interrupted"), ()),
     Reason.NO_WORKLOAD: (N_("it imports, and there is no workload for it"), ()),
+    Reason.NEEDS_DEEP: (N_("it imports, and only --deep has it compile"), ()),
+    Reason.NEEDS_GPU: (N_("it imports, and computes only on a GPU"), ()),
     Reason.DRIVER_SILENT: (N_("the driver does not answer"), ()),
     Reason.OWN_COPY_BROKEN: (N_("the doctor's own copy does not load: {reason}"), ("reason",)),
     Reason.NEEDS_CONNECT: (N_("needs --connect"), ()),

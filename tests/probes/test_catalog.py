@@ -51,9 +51,8 @@ def test_it_is_found_shown_and_replayed(machine, env, entry):
 @each_entry
 def test_a_broken_import_is_seen_and_gets_a_plan(machine, env, entry):
     answer = machine.check(install(env, entry, "raise OSError('broken')"))
-    assert [(run["framework"], run["task"], run["status"]) for run in answer.json["validation"]] == [
-        (entry.name, "import", "failed")
-    ]
+    own = [(run["task"], run["status"]) for run in answer.json["validation"] if run["framework"] == entry.name]
+    assert own == [("import", "failed")]
     assert "framework.import-failed" in answer.problems and answer.json["plan"]["steps"]
 
 

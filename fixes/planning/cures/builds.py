@@ -8,12 +8,13 @@ from fixes.knowledge.releases import releases_of
 from fixes.plan import Install
 from fixes.planning import pins
 from fixes.planning.choices import Choice, Constraints, choices, newest
+from fixes.planning.cures import side_libraries
 from fixes.planning.cures.by_hand import left_to_vendor
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.draft import Draft
 from fixes.planning.sharing import in_the_way, rival
 from fixes.planning.system_steps import card_argument
-from probes.catalog.libraries import entry_of, label_of
+from probes.catalog.libraries import entry_of, is_side, label_of
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.versions import major, older
@@ -30,6 +31,8 @@ def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool 
     found = choices(framework, constraints) if framework and constraints else []
     if or_newer_driver and not _has_last_driver(draft) and (not found or found[0].needs_driver):
         draft.change_driver()
+    elif framework and side_libraries.left_to_its_makers(draft, entry_of(framework), found):
+        return
     elif framework and not releases_of(framework):
         summary = _(
             "Install a build of {library} that has code for the card. Its own install guide lists them.",
@@ -52,13 +55,16 @@ def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool 
 
 
 def take_first(draft: Draft, found: list[Choice]) -> None:
-    choice, snapshot = found[0], draft.snapshot
-    framework = choice.release.framework
+    snapshot, framework = draft.snapshot, found[0].release.framework
+    choice = side_libraries.least_change_first(snapshot, found)[0] if is_side(framework) else found[0]
     # A log that shows no driver does not show that there is none.
     if choice.needs_driver and (snapshot.driver_version or not snapshot.partial):
         draft.change_driver()
     if newest(found) is not choice:
         draft.newest = draft.newest or newest(found).stack
+    if is_side(framework):
+        side_libraries.replace_build(draft, choice)
+        return
     obstacle = None
     if choice.in_place and choice.release.os == "linux" and not choice.stack.conda:
         obstacle = claim_cuda_wheels(draft, framework, choice.release.cuda, None)

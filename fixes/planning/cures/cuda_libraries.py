@@ -9,8 +9,9 @@ from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.releases import neighbours
 from fixes.knowledge.toolkits import toolkit_for
 from fixes.plan import Install
-from fixes.planning.choices import stack_of
-from fixes.planning.cures.builds import claim_cuda_wheels
+from fixes.planning.choices import choices, stack_of
+from fixes.planning.cures import side_libraries
+from fixes.planning.cures.builds import claim_cuda_wheels, take_first
 from fixes.planning.cures.environments import move
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.cures.packages import pin
@@ -37,6 +38,9 @@ def supply(draft: Draft, want: wants.CudaLibraries, framework: str | None) -> No
     if not (entry and build and package and is_version(build.version) and build.cuda):
         draft.advise(_general_advice(want, entry))
         return
+    if entry.is_side:
+        _supply_side_library(draft, want, entry, build)
+        return
     version = untagged(build.version)
     cpu_twin = entry.install.cpu_twins.get(build.distribution)
     if cpu_twin and "cuda" not in draft.situation.goals:
@@ -45,6 +49,20 @@ def supply(draft: Draft, want: wants.CudaLibraries, framework: str | None) -> No
         _add_toolkit(draft, entry, build, build.cuda)
     else:
         _add_own_libraries(draft, entry, build, package)
+
+
+def _supply_side_library(draft: Draft, want: wants.CudaLibraries, entry: Entry, build: Build) -> None:
+    """Its release stays, unless only another can share the framework's CUDA and cuDNN."""
+    wheels, constraints = side_libraries.missing_wheels(draft, entry, build), draft.situation.constraints()
+    found = [choice for choice in choices(entry.name, constraints) if not choice.needs_driver] if constraints else []
+    if wheels:
+        found = [choice for choice in found if choice.in_place and side_libraries.fits_in(draft, choice)]
+    if found and (not wheels or side_libraries.is_crowded_out(draft, entry, build)):
+        take_first(draft, found)
+    elif wheels:
+        side_libraries.add_wheels(draft, entry, build, wheels)
+    else:
+        draft.advise(_general_advice(want, entry))
 
 
 def _add_own_libraries(draft: Draft, entry: Entry, build: Build, package: Package) -> None:

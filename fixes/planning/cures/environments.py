@@ -70,6 +70,9 @@ def general_environment(draft: Draft, framework: str) -> None:
     elif entry.install.advice_on_arm and system and system.architecture == "arm64":
         draft.replaced.add(framework)
         draft.give_up([translated(entry.install.advice_on_arm)])
+    elif entry.install.advice_on_macs and system and system.os == "macos":
+        draft.replaced.add(framework)
+        draft.give_up([translated(entry.install.advice_on_macs)])
     else:
         draft.new_environment(framework, general_stack(entry, system))
 

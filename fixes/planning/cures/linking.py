@@ -2,8 +2,10 @@
 
 from fixes.plan import LinkLibraries
 from fixes.planning.draft import Draft
+from probes.catalog.libraries import entry_of
 from probes.model.builds import Build
-from probes.wording import _
+from probes.wording import _, translated
+from probes.wording.lists import joined
 
 
 def make_reachable(draft: Draft, framework: str | None, build: Build | None) -> None:
@@ -12,14 +14,17 @@ def make_reachable(draft: Draft, framework: str | None, build: Build | None) -> 
     found = sorted({library.others[0].folder for library in libraries if library.is_unreachable})
     folders = ", ".join(found) or _("their folder")
     variable = "PATH" if draft.snapshot.os == "windows" else "LD_LIBRARY_PATH"
+    advice = entry_of(framework or "").install.advice_on_loading
+    own_way = translated(advice) if advice else None
     if framework and draft.situation.may_apply and (not build or build.link_folder):
         summary = _(
             "Make the CUDA libraries reachable from inside the environment (by hand: put {folders} on {variable}).",
             folders=folders,
             variable=variable,
         )
-        draft.leave_to_fix(summary, LinkLibraries(framework=framework))
+        draft.leave_to_fix(joined(summary, own_way, by=" "), LinkLibraries(framework=framework))
     else:
-        draft.advise(
-            _("Make the CUDA libraries reachable: put {folders} on {variable}.", folders=folders, variable=variable)
+        summary = _(
+            "Make the CUDA libraries reachable: put {folders} on {variable}.", folders=folders, variable=variable
         )
+        draft.advise(joined(summary, own_way, by=" "))

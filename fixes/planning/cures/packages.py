@@ -3,18 +3,21 @@
 import msgspec
 
 from fixes import wants
+from fixes.knowledge import compatibility
 from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.pythons import has_wheel
 from fixes.plan import RemoveMetadata
 from fixes.planning.cures.by_hand import from_where_it_came
 from fixes.planning.cures.environments import fresh_environment
+from fixes.planning.cures.side_libraries import frameworks_cuda
 from fixes.planning.draft import Draft
 from fixes.planning.same_build import same_build
 from fixes.wants import Pin
-from probes.catalog.libraries import entry_of, owner_of
+from probes.catalog.libraries import entry_of, is_held, is_side, owner_of
+from probes.model.cuda_names import cuda_in_name
 from probes.model.snapshot import Snapshot
 from probes.requirements import compatible, is_version, requirement_name
-from probes.versions import numbers, series, untagged
+from probes.versions import numbers, older, series, untagged
 from probes.wording import _
 
 
@@ -37,7 +40,7 @@ def meet_requirement(draft: Draft, want: wants.RequirementMet, framework: str | 
     python, version = draft.situation.python, installed[want.owner].version
     firm = _firm_requirements(draft.snapshot, name, want.owner)
     has_no_wheel = python is not None and not has_wheel(want.requirement, python.version)
-    if has_no_wheel and not owner_of(want.owner) and is_version(version):
+    if has_no_wheel and not is_held(want.owner) and is_version(version):
         requirements = [f"{want.owner}>{untagged(version)}"]
     elif compatible([want.requirement, *firm]):
         requirements = [want.requirement]
@@ -62,12 +65,13 @@ def _not_from_the_index(owner: str, name: str) -> str:
 def _firm_requirements(snapshot: Snapshot, name: str, asker: str) -> list[str]:
     """What the installed libraries need of a package. One that contradicts them is the one to move."""
     firm = []
-    for build in snapshot.builds:
+    builds = [build for build in snapshot.builds if not is_side(build.framework)]
+    for build in builds:
         package = snapshot.installed.get(build.distribution)
         if package and build.distribution != asker:
             needs = (*package.requires, *fault_pins(build.framework, build.version))
             firm += [requirement for requirement in needs if requirement_name(requirement) == name]
-    for build in snapshot.builds:
+    for build in builds:
         is_add_on = asker not in entry_of(build.framework).distributions
         if build.distribution == name and is_add_on and is_version(build.version):
             firm.append(f"{name}=={untagged(build.version)}")
@@ -75,15 +79,36 @@ def _firm_requirements(snapshot: Snapshot, name: str, asker: str) -> list[str]:
 
 
 def keep_one(draft: Draft, want: wants.OnlyOneOf, framework: str | None) -> None:
-    """The newest stays, and among equals the one that suits the goal."""
+    """The one whose name says that it suits the goal stays; else the newest, and among equals the fitter."""
     installed, wants_cuda = draft.snapshot.installed, "cuda" in draft.situation.goals
     versions = {name: installed[name].version for name in want.distributions if name in installed}
 
-    def merit(name: str) -> tuple[tuple[int, ...], bool]:
-        return numbers(versions[name]), name.endswith("-cpu") != wants_cuda
+    def merit(name: str) -> tuple[object, ...]:
+        return (
+            _suits(draft, name),
+            numbers(versions[name]),
+            name.endswith("-cpu") != wants_cuda,
+            cuda_in_name(name) or "",
+        )
 
     kept = max(versions, key=merit, default=want.distributions[0])
     _put_back(draft, kept, want.distributions, framework)
+
+
+def _suits(draft: Draft, distribution: str) -> tuple[bool, ...]:
+    """Whether it is for the goal; and, where its name gives a CUDA, for this driver and card, and the framework's."""
+    entry, situation = owner_of(distribution), draft.situation
+    if not (entry and entry.is_side):
+        return ()
+    goal = next((goal for goal in situation.goals if goal in ("cuda", "rocm")), "none")
+    is_for_goal = entry.accelerator_of(distribution) == goal
+    cuda = cuda_in_name(distribution)
+    if not cuda:
+        return is_for_goal, True, distribution == entry.install_name
+    lowest, _highest = compatibility.tables().cuda_capabilities.get(cuda, (None, None))
+    is_too_new = older(draft.snapshot.driver_version, compatibility.minimum_driver(cuda, draft.snapshot.os))
+    is_too_new |= situation.card is not None and older(situation.card.capability, lowest)
+    return is_for_goal, not is_too_new, int(cuda) in frameworks_cuda(draft.snapshot)
 
 
 def reinstall(draft: Draft, want: wants.Reinstalled, framework: str | None) -> None:

@@ -1,4 +1,4 @@
-"""PyTorch on the CPU, CUDA, ROCm and Metal. It works without NumPy, so nothing here needs that."""
+"""PyTorch on the CPU, CUDA, ROCm, XPU and Metal. It works without NumPy, so nothing here needs that."""
 
 import functools
 import importlib
@@ -18,6 +18,11 @@ class Torch(Backend):
             return [Device(kind, "CPU", "cpu")] if kind == "cpu" else []
         if mps and mps.is_available():
             return [Device(kind, "Metal", "mps")]
+        xpu = getattr(self.torch, "xpu", None)
+        if xpu and xpu.is_available():
+            return [
+                Device(kind, xpu.get_device_name(index), "xpu:{}".format(index)) for index in range(xpu.device_count())
+            ]
         count = cuda.device_count() if cuda.is_available() else 0
         return [Device(kind, cuda.get_device_name(index), "cuda:{}".format(index)) for index in range(count)]
 

@@ -54,8 +54,9 @@ def _without_cuda(installation: Installation, folder: str, stated: dict[str, str
         targets = gfx_targets_in(" ".join(map(os.path.basename, files)))
         return installation.build(accelerator="rocm", gfx_targets=targets or None)
     if "xpu" in stated:  # an Intel GPU build is neither CUDA's nor CPU-only
-        return installation.build()
-    return installation.build(accelerator="none")
+        return installation.build(interface="xpu")
+    has_directml = installation.version_beside("torch-directml") is not None  # an add-on to the CPU build
+    return installation.build(accelerator="none", interface="directml" if has_directml else None)
 
 
 def build_in_text(text: PastedText, installed: Collection[str]) -> BuildHints:
