@@ -52,7 +52,7 @@ def assess(report: Report, rules: Rules) -> AssessedReport:
             cudnn_code_for[build.framework] = kernels.describe_main(code, kernels.CUDNN_SHARE)
     return AssessedReport(
         report=report,
-        standings=(*_chain(report, rules), *_runs(snapshot)),
+        standings=(*_chain(report, rules), *_runs(report)),
         floor=kernels.FLOOR,
         below_floor=frozenset(filter(kernels.below_floor, capabilities)),
         is_last_driver=_is_last_driver(snapshot),
@@ -122,7 +122,7 @@ def _is_sound(report: Report, build: Build) -> bool:
     if runs:
         return all(run.task != "import" for run in runs)
     is_at_fault = any(fault.framework == build.framework and fault.severity == "error" for fault in report.findings)
-    return build.accelerator is not None and not is_at_fault
+    return bool(build.accelerator or build.interface) and not is_at_fault
 
 
 def _platforms(report: Report) -> Iterator[_Shown]:
@@ -148,13 +148,15 @@ def _packages(snapshot: Snapshot) -> Iterator[_Shown]:
         yield _Shown("packages", is_sound=bool(snapshot.builds))
 
 
-def _runs(snapshot: Snapshot) -> Iterator[Standing]:
+def _runs(report: Report) -> Iterator[Standing]:
+    snapshot = report.snapshot
+    has_fault = any(finding.severity != "note" for finding in report.findings)
     if snapshot.depth == "quick" and not snapshot.partial:
         yield Standing(part="untried", mark="unknown")
     for framework in dict.fromkeys(run.framework for run in snapshot.runs):
         runs = [run for run in snapshot.runs if run.framework == framework]
         mark: Mark = "ok"
-        if any(run.status == "failed" and not is_excused(snapshot, run) for run in runs):
+        if has_fault and any(run.status == "failed" and not is_excused(snapshot, run) for run in runs):
             mark = "error"
         elif any(run.status != "passed" for run in runs):
             mark = "unknown"

@@ -12,6 +12,7 @@ from doctor.judging.stages import Activity, Stage, activity_of
 from doctor.results.report import Evidence, Finding, Severity
 from fixes.knowledge.faults import faults
 from fixes.wants import Pin, Want
+from probes.catalog.libraries import leading_builds
 from probes.model.runs import Symptom
 from probes.requirements import parsed
 from probes.wording import translated
@@ -159,7 +160,7 @@ def _framework_of(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> str | 
     for symptom in symptoms:
         if symptom.framework:
             return symptom.framework
-    builds = case.snapshot.builds
+    builds = leading_builds(case.snapshot.builds)
     return builds[0].framework if len(builds) == 1 and rule.stage >= Stage.BUILD else None
 
 

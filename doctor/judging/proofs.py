@@ -35,7 +35,7 @@ def _reaches(snapshot: Snapshot, run: Run, goal: Goal) -> bool:
         return goal == "opencl"
     if snapshot.os == "macos":
         return goal == "metal"
-    return goal in ("cuda", "rocm") and build.accelerator in (goal, None)
+    return goal in ("cuda", "rocm") and build.accelerator in (goal, None) and build.interface != "xpu"
 
 
 def good_gpu(snapshot: Snapshot, framework: str) -> Run | None:

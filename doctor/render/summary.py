@@ -20,6 +20,7 @@ from probes.versions import series
 from probes.wording import N_, Message, _, ngettext
 from probes.wording.lists import joined
 
+_INTERFACES = {"xpu": "XPU", "directml": "DirectML", "vulkan": "Vulkan"}
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
 
 
@@ -128,6 +129,8 @@ def _build(assessed: AssessedReport, build: Build) -> str:
         parts.append(_("for {platform}", platform=joined("CUDA", series(build.cuda), by=" ")))
     elif build.accelerator == "rocm":
         parts.append(_("for {platform}", platform="ROCm"))
+    elif build.interface:
+        parts.append(_INTERFACES.get(build.interface, ""))
     elif build.accelerator == "none":
         parts.append(_("no CUDA"))
     if "cuda" in assessed.report.wanted and build.framework in assessed.code_for:

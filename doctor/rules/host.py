@@ -8,7 +8,7 @@ from doctor.results.report import Evidence, Severity
 from doctor.rules.common import named
 from fixes.knowledge.advice import INSTALL_VISUAL_CPP, WITHOUT_AVX
 from fixes.wants import Advice, Pin, SupportedPython
-from probes.catalog.libraries import entry_of, label_of
+from probes.catalog.libraries import entry_of, label_of, leading_builds
 from probes.model.builds import Build
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
@@ -106,7 +106,7 @@ def run_died_of_an_instruction(case: Case) -> Said:
 @check_for("cpu.instructions-missing")
 def unnamed_library_failed(case: Case) -> Said:
     failed = case.shows("cpu.instructions-missing", "framework.import-failed")
-    if failed and not case.snapshot.builds and _lacks(case.snapshot, "avx"):
+    if failed and not leading_builds(case.snapshot.builds) and _lacks(case.snapshot, "avx"):
         yield Problem(title=_("The CPU lacks AVX, which TensorFlow and JAX need"), evidence=(_instruction_sets(case),))
 
 

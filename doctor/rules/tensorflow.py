@@ -8,7 +8,7 @@ from doctor.rules.common import ASK_MAC_VERSIONS, ASK_PACKAGES, MOOT_FOR_A_WRONG
 from doctor.rules.packages import LEGACY_KERAS, wants_legacy_keras
 from fixes.knowledge.macs import plugin_release
 from fixes.wants import Advice, Companion, MetalPair, Pin, Want, WorkingBuild
-from probes.catalog.libraries import entry_of
+from probes.catalog.libraries import entry_of, leading_builds
 from probes.model.builds import Build
 from probes.versions import numbers, older
 from probes.wording import N_, _
@@ -151,7 +151,7 @@ def _is_without_plugin(case: Case, build: Build | None) -> bool:
         case.need(case.snapshot.packages)
         return build is not None
     # A log that does not name the plugin proves nothing, unless it shows TensorFlow on the CPU.
-    if case.snapshot.builds and not build:
+    if leading_builds(case.snapshot.builds) and not build:
         return False
     fallbacks = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
     return any(symptom.framework in (None, NAME) for symptom in fallbacks)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from doctor.judging.proofs import counted_runs
 from doctor.sources.machine import Machine
 from fixes.plan import Install
-from probes.catalog.libraries import entry_of, label_of, owner_of
+from probes.catalog.libraries import entry_of, is_side, label_of, owner_of
 from probes.environment.dependents import editable_installs, modules_that_need, unmet_requirements
 from probes.environment.interpreters import choose
 from probes.environment.patient import Patient, describe
@@ -92,7 +92,8 @@ def is_replaced(build: Build, installs: Sequence[Install]) -> bool:
 def _is_swapped(before: Build, after: Build | None) -> bool:
     if not after:
         return True
-    return before.version not in ("", after.version) or before.accelerator not in (None, after.accelerator)
+    has_moved = before.version not in ("", after.version) and not is_side(before.framework)
+    return has_moved or before.accelerator not in (None, after.accelerator)
 
 
 def _newly_failed(before: Snapshot, after: Snapshot) -> list[Run]:

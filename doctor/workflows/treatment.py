@@ -12,7 +12,7 @@ from fixes.applying.journal import locked
 from fixes.applying.running import InstallError
 from fixes.applying.undo import not_restored
 from fixes.plan import Prescription
-from probes.catalog.libraries import label_of
+from probes.catalog.libraries import is_side, label_of
 from probes.errors import InputError
 from probes.model.facts import seen
 from probes.model.machine import Python
@@ -91,7 +91,8 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
 
     def stops_before(self, later: Diagnosis) -> bool:
         """True, and says so, if this later cure would replace a framework. The user agreed to no such thing."""
-        builds, installs = later.report.snapshot.builds, later.prescription.installs
+        builds = [build for build in later.report.snapshot.builds if not is_side(build.framework)]
+        installs = later.prescription.installs
         replaced = [label_of(build.framework) for build in builds if is_replaced(build, installs)]
         if replaced:
             stop = _(

@@ -4,6 +4,8 @@ import os
 
 from probes.access.files import listing
 from probes.binaries.headers import linked_names
+from probes.builds.preloads import preload_file, preload_text
+from probes.catalog.libraries import entry_of
 from probes.model.builds import Build, Copy
 from probes.model.cuda_names import CUDA_LIBRARY, component
 from probes.versions import numbers
@@ -47,6 +49,15 @@ def link(build: Build, *, windows: bool) -> None:
         with open(os.path.join(build.link_folder, name), "x", encoding="ascii") as file:
             file.write(f"import os; os.environ['PATH'] = {folders!a} + os.environ.get('PATH', '')\n")
         return
+    if build.needs_preloading:
+        module = entry_of(build.framework).module
+        text = preload_text(build.link_folder, module, found.values())
+        with open(preload_file(build.link_folder, module), "w", encoding="ascii") as file:
+            file.write(text)
+        return
+    for name, source in list(found.items()):  # some builds ask for a name without its version
+        if any(library.soname == name.rpartition(".")[0] for library in build.libraries):
+            found[name.rpartition(".")[0]] = source
     for name, source in found.items():
         place = os.path.join(build.link_folder, name)
         if os.path.islink(place) and not os.path.exists(place):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from packaging.requirements import Requirement
 from packaging.specifiers import Specifier, SpecifierSet
 
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import is_held
 from probes.model.machine import Package
 from probes.requirements import compatible, requirement_name
 from probes.versions import numbers
@@ -26,7 +26,7 @@ def merged(requirements: Iterable[str], installed: Mapping[str, Package]) -> tup
     for owner, package in installed.items():
         if owner in by_name:
             continue
-        is_library = owner_of(owner) is not None
+        is_library = is_held(owner)
         for declared in package.requires:
             asked = by_name.get(requirement_name(declared))
             if not asked:

@@ -10,7 +10,6 @@ _COMMON = frozenset(
         "cudnn",
         "h5py",
         "ml-dtypes",
-        "numba",
         "numpy",
         "pandas",
         "protobuf",

@@ -11,7 +11,7 @@ from probes.access.host import Host
 from probes.builds import survey
 from probes.builds.extensions import installed_extensions
 from probes.catalog.entry import Entry
-from probes.catalog.libraries import entries, entry_of
+from probes.catalog.libraries import entries, entry_of, leading_builds
 from probes.catalog.native import NativeFiles
 from probes.environment.other_pythons import other_pythons
 from probes.environment.packages import packages
@@ -85,7 +85,7 @@ class _Examination:
         if started.describing:
             patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
         natives = self.look_at_environment(patient)
-        searching = None if natives else self.pool.submit(other_pythons, host, patient)
+        searching = None if leading_builds(self.snapshot.builds) else self.pool.submit(other_pythons, host, patient)
         if is_quick:
             self.inspect_builds(patient, natives)  # while the driver is being asked
 

@@ -95,6 +95,7 @@ def _build(excerpt: Excerpt, entry: Entry, installed: dict[str, Package]) -> Bui
     own_hints = read(excerpt, installed.keys()) if read else BuildHints()
     hints = _completed(own_hints, excerpt, distribution or "", version)
     accelerator = "cuda" if isinstance(hints.kernels, Seen) else hints.accelerator
+    accelerator = accelerator or entry.accelerator_of(distribution or "")
     if not (distribution or accelerator):
         return None
     return Build(
