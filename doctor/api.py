@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
 from typing import get_args
 
 import msgspec
@@ -46,8 +47,11 @@ def check(
     deep: bool = False,
     timeout: float | None = None,
     connect: bool = False,
+    program: Sequence[str | os.PathLike[str]] | None = None,
 ) -> Report:
     """Examine this machine and this Python, or the one given. A wrong argument raises ValueError."""
+    if isinstance(program, str | bytes | os.PathLike):
+        raise InputError(_('program must be a list of words, such as ["python", "train.py"].'))
     if expect not in (None, *get_args(Goal)):
         raise InputError(
             _("expect must be one of {goals}, not {given!r}.", goals=", ".join(get_args(Goal)), given=expect)
@@ -57,6 +61,8 @@ def check(
         expect=expect,
         depth=depth_of(quick=quick, deep=deep),
         connect=connect,
+        program=tuple(os.fspath(word) for word in program or ()),
+        imports_all=deep,
     )
     return _report_on(Machine(host=Host(timeout=timeout), request=request))
 

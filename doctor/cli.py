@@ -4,9 +4,10 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from doctor import __version__
 from doctor.commands import checking, fixing, planning, tickets
@@ -28,10 +29,21 @@ app = typer.Typer(
 )
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Only what follows -- is run. A stray word is a mistake, not a program."""
+        program = args[args.index("--") + 1 :] if "--" in args else []
+        rest: list[str] = super().parse_args(ctx, args)
+        words = list(ctx.params.get("program") or ())
+        if len(words) > len(program):
+            ctx.fail(_("Got unexpected extra argument ({word}). A program goes after --.", word=words[0]))
+        return rest
+
+
 def _add(name: str, command: Callable[..., None], summary: str, *examples: str) -> None:
     """Each example is what follows the command's name."""
     lines = [f"{name} {example}".strip() for example in examples]
-    app.command(name, help=summary, epilog=_examples(*lines))(command)
+    app.command(name, cls=_Command, help=summary, epilog=_examples(*lines))(command)
 
 
 _add(
@@ -39,6 +51,7 @@ _add(
     checking.check,
     _("Find the root cause and its cure. Runs every probe, then a checked matmul."),
     "",
+    "-- python train.py",
     "--quick --python ~/ml/.venv",
     "--expect cuda --format json",
 )
@@ -59,7 +72,8 @@ _add(
 _add(
     "fix",
     fixing.fix,
-    _("Apply the plan, and prove it with check --deep. It asks first."),
+    _("Apply the plan or search for a cure, and prove it. It asks first."),
+    "-- python train.py",
     "--dry-run",
     "--new-env ./gt730",
 )

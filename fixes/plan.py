@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from fixes.wants import Command
+from probes.model.failures import Failure
 from probes.requirements import requirement_name, violates
 
 
@@ -42,6 +43,8 @@ class Install(msgspec.Struct, frozen=True, kw_only=True):
     conda: tuple[str, ...] = ()
     index: str | None = None
     download_mb: int | None = None  # at most, where it is known
+    is_exact: bool = False  # a search has resolved it: these wheels, and no others
+    is_forced: bool = False  # conda writes its packages' files again
 
     def replaces(self, name: str, version: str) -> bool:
         """Whether it asks for this installed package to go, or to give way to another release."""
@@ -66,7 +69,15 @@ class WriteFile(msgspec.Struct, frozen=True, kw_only=True):
     text: str
 
 
-Action = Install | RemoveMetadata | LinkLibraries | WriteFile
+class Search(msgspec.Struct, frozen=True, kw_only=True):
+    """Tries releases until the import, or else the user's program, succeeds."""
+
+    failure: Failure
+    package: str | None = None
+    module: str | None = None
+
+
+Action = Install | RemoveMetadata | LinkLibraries | WriteFile | Search
 
 
 class Prescription(msgspec.Struct, frozen=True, kw_only=True):

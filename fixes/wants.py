@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from probes.model.failures import Failure
+from probes.model.modules import Leftover
 from probes.wording import Message
 
 Command = tuple[str, ...]
@@ -42,6 +44,39 @@ class Companion(msgspec.Struct, frozen=True, kw_only=True):
     """The release of this distribution that has the library's own number."""
 
     distribution: str
+
+
+class Searched(msgspec.Struct, frozen=True, kw_only=True):
+    """Releases under which what failed succeeds."""
+
+    failure: Failure
+    package: str | None = None  # the one whose import failed; None for the user's program
+    module: str | None = None
+
+
+class Restored(msgspec.Struct, frozen=True, kw_only=True):
+    """The package that an uninstall has half removed, whole again."""
+
+    leftover: Leftover
+
+
+class FrameworkAdded(msgspec.Struct, frozen=True, kw_only=True):
+    """A framework that the program imports, in a build for this machine's accelerator."""
+
+    framework: str
+
+
+class SystemLibrary(msgspec.Struct, frozen=True, kw_only=True):
+    """A shared library of the system, or a build of the package that does without it."""
+
+    soname: str
+    asker: str | None = None
+
+
+class NewerRuntime(msgspec.Struct, frozen=True, kw_only=True):
+    """A newer C++ library where the environment can have its own."""
+
+    otherwise: Searched
 
 
 class FittingExtension(msgspec.Struct, frozen=True, kw_only=True):
@@ -115,6 +150,11 @@ Want = (
     | OnlyOneOf
     | Reinstalled
     | Companion
+    | Searched
+    | Restored
+    | FrameworkAdded
+    | SystemLibrary
+    | NewerRuntime
     | FittingExtension
     | WorkingBuild
     | CudaLibraries

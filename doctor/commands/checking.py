@@ -16,6 +16,7 @@ _AREAS_THAT_COMPUTE = ("opencl", "metal", "rocm")
 def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable[..., None]:
     def command(
         context: typer.Context,
+        program: options.Program = None,
         python: options.Python = None,
         expect: options.Expect = None,
         framework: options.Only = None,
@@ -30,7 +31,15 @@ def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable
         from probes.examination.request import Request, depth_of
 
         depth = depth_of(quick=quick, deep=deep)
-        request = Request(python=python, expect=expect, depth=depth, connect=connect, framework=framework)
+        request = Request(
+            python=python,
+            expect=expect,
+            depth=depth,
+            connect=connect,
+            framework=framework,
+            program=tuple(program or ()),
+            imports_all=deep,
+        )
         machine = machine_of(context, timeout, request)
         snapshot = machine.snapshot()
 

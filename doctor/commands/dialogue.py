@@ -34,6 +34,9 @@ class Terminal:
     def announce(self, command: Command) -> None:
         say(self._screen.command(command, self._os_name, "  "))
 
+    def item(self, number: int, text: str) -> None:
+        say(self._screen.wrapped(text, f"{number:>4}. "))
+
     def agrees(self, question: str) -> bool:
         return agreed(question, self._yes)
 

@@ -11,6 +11,7 @@ from probes.wording import _
 
 def fix(
     context: typer.Context,
+    program: options.Program = None,
     python: options.Python = None,
     expect: options.Expect = None,
     framework: options.Only = None,
@@ -28,13 +29,21 @@ def fix(
     from doctor.commands.here import machine_of
     from doctor.commands.output import show
     from doctor.workflows.building import build_environment, diagnosis_for_new_environment
-    from doctor.workflows.dialogue import FixFailed
+    from doctor.workflows.dialogue import FixFailed, NoCure
     from doctor.workflows.treatment import Treatment
     from fixes.applying.new_environment import usable_folder
     from probes.examination.request import Request
 
     folder = None if new_env is None else usable_folder(new_env)
-    machine = machine_of(context, timeout, Request(python=python, expect=expect, depth="deep", framework=framework))
+    request = Request(
+        python=python,
+        expect=expect,
+        depth="deep",
+        framework=framework,
+        program=tuple(program or ()),
+        imports_all=not program,
+    )
+    machine = machine_of(context, timeout, request)
     terminal = Terminal(os_name=machine.host.os_name, yes=yes, stdout_is_free=form == "text" and not output)
     treatment = Treatment(machine=machine, dialogue=terminal)
     first = diagnosis_for_new_environment(machine) if folder else treatment.diagnosis()
@@ -45,8 +54,9 @@ def fix(
             last = build_environment(machine, terminal, first, folder, may_act=may_act)
         elif may_act:
             last = treatment.cure_in_place(first)
-    except FixFailed:
-        raise typer.Exit(1) from None
+    except FixFailed as failed:
+        if not isinstance(failed.__cause__, NoCure):  # after that, the first report still holds
+            raise typer.Exit(1) from None
     if last:
         terminal.sum_up(first.report, last)
     elif terminal.has_printed_report:

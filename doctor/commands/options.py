@@ -34,6 +34,13 @@ def _writable(output: str | None) -> str | None:
     return output
 
 
+Program = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[-- PROGRAM...]",
+        help=_("Your own program, as the test. A first word python means the one under examination."),
+    ),
+]
 Python = Annotated[
     str | None,
     typer.Option(
@@ -57,12 +64,17 @@ Only = Annotated[
     ),
 ]
 Quick = Annotated[bool, typer.Option("--quick", help=_("Import no framework and validate nothing."))]
-Deep = Annotated[bool, typer.Option("--deep", help=_("Also train a step, save and load a model, and build an LSTM."))]
+Deep = Annotated[
+    bool,
+    typer.Option(
+        "--deep", help=_("Also train a step, save and load a model, build an LSTM, and import every ML package.")
+    ),
+]
 Timeout = Annotated[
     float | None,
     typer.Option(
         metavar="SECONDS",
-        help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework; more with many cards."),
+        help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework or your program."),
     ),
 ]
 Connect = Annotated[bool, typer.Option("--connect", help=_("May contact the configured TPU, and validate on it."))]

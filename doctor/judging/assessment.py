@@ -52,7 +52,7 @@ def assess(report: Report, rules: Rules) -> AssessedReport:
             cudnn_code_for[build.framework] = kernels.describe_main(code, kernels.CUDNN_SHARE)
     return AssessedReport(
         report=report,
-        standings=(*_chain(report, rules), *_runs(snapshot)),
+        standings=(*_chain(report, rules), *_runs(snapshot), *_work(snapshot)),
         floor=kernels.FLOOR,
         below_floor=frozenset(filter(kernels.below_floor, capabilities)),
         is_last_driver=_is_last_driver(snapshot),
@@ -128,7 +128,7 @@ def _is_sound(report: Report, build: Build) -> bool:
 def _platforms(report: Report) -> Iterator[_Shown]:
     snapshot = report.snapshot
     probed_for = () if snapshot.partial else report.wanted
-    opencl, rocm, tpu = seen(snapshot.opencl), seen(snapshot.rocm), seen(snapshot.tpu)
+    opencl, tpu = seen(snapshot.opencl), seen(snapshot.tpu)
     if "opencl" in probed_for or (opencl and opencl.gpus):
         yield _Shown("opencl", is_sound=bool(opencl and opencl.devices))
     if snapshot.build(PLAIDML):
@@ -137,7 +137,7 @@ def _platforms(report: Report) -> Iterator[_Shown]:
     if "metal" in probed_for or mac_gpus:
         yield _Shown("metal", is_sound=bool(mac_gpus))
     if "rocm" in probed_for:
-        yield _Shown("rocm", is_sound=bool(rocm and seen(rocm.targets)))
+        yield _Shown("rocm", is_sound=bool(snapshot.rocm_targets))
     if "tpu" in probed_for:
         answers = tpu is not None and any(address.reachable for address in tpu.addresses)
         yield _Shown("tpu", is_sound=answers or bool(tpu and tpu.chips))
@@ -145,7 +145,19 @@ def _platforms(report: Report) -> Iterator[_Shown]:
 
 def _packages(snapshot: Snapshot) -> Iterator[_Shown]:
     if snapshot.installed or not snapshot.partial:
-        yield _Shown("packages", is_sound=bool(snapshot.builds))
+        has_imported = any(one.status == "passed" for one in snapshot.imports)
+        yield _Shown("packages", is_sound=bool(snapshot.builds) or has_imported)
+
+
+def _work(snapshot: Snapshot) -> Iterator[Standing]:
+    statuses = {one.status for one in snapshot.imports}
+    if "failed" in statuses:
+        yield Standing(part="imports", mark="error")
+    elif statuses:
+        yield Standing(part="imports", mark="ok" if statuses == {"passed"} else "unknown")
+    if program := snapshot.program:
+        unfinished: Mark = "error" if program.ending == "failed" else "unknown"
+        yield Standing(part="program", mark="ok" if program.works else unfinished)
 
 
 def _runs(snapshot: Snapshot) -> Iterator[Standing]:

@@ -12,8 +12,9 @@ from doctor.judging.stages import Activity, Stage, activity_of
 from doctor.results.report import Evidence, Finding, Severity
 from fixes.knowledge.faults import faults
 from fixes.wants import Pin, Want
+from probes.model.machine import needed_by
 from probes.model.runs import Symptom
-from probes.requirements import parsed
+from probes.requirements import parsed, requirement_name
 from probes.wording import translated
 from probes.wording.kinds import in_words
 
@@ -30,6 +31,7 @@ class Candidate(msgspec.Struct, kw_only=True, eq=False):
     framework: str | None
     wants: tuple[Want, ...]
     packages: tuple[str, ...] = ()
+    reach: frozenset[str] = frozenset()  # the packages whose fault could be its cause; empty for any
     breaks: Activity | None = None
     failed: Activity | None = None
     explains: bool = True
@@ -100,6 +102,7 @@ def _is_refuted(problem: Problem, case: Case) -> bool:
 
 
 def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
+    packages = problem.packages or _distribution_of(problem.framework, case)
     return Candidate(
         rule=rule,
         severity=_severity_of_problem(rule, problem, case),
@@ -107,7 +110,8 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
         evidence=[Evidence(item) if isinstance(item, str) else item for item in problem.evidence],
         framework=problem.framework,
         wants=rule.wants if problem.wants is None else problem.wants,
-        packages=problem.packages or _distribution_of(problem.framework, case),
+        packages=packages,
+        reach=frozenset(packages).union(needed_by(packages, case.snapshot.installed)),
         certain=problem.certain,
         breaks=problem.breaks,
         failed=problem.failed,
@@ -139,6 +143,7 @@ def _from_symptoms(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> Candi
         evidence=_quotes(ranked),
         framework=_framework_of(rule, ranked, case),
         wants=(Pin(requirements=pins),) if pins else rule.wants,
+        packages=tuple(dict.fromkeys(map(requirement_name, pins))),
         breaks="gpu" if all(symptom.needs_gpu for symptom in ranked) else None,
         certain=best.certain,
         symptoms=ranked,

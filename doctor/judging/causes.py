@@ -36,7 +36,7 @@ def _is_misread(candidate: Candidate, others: list[Candidate]) -> bool:
 def _could_explain(cause: Candidate, effect: Candidate) -> bool:
     if not cause.explains or cause.rule is effect.rule or "note" in (cause.severity, effect.severity):
         return False
-    if not same_scope(cause.framework, effect.framework):
+    if not (same_scope(cause.framework, effect.framework) and _could_reach(cause, effect)):
         return False
     if effect.failed and cause.breaks not in (None, "import", effect.failed):
         return False
@@ -44,6 +44,15 @@ def _could_explain(cause: Candidate, effect: Candidate) -> bool:
     if not cause.certain and effect.certain and effect.rule.stage != Stage.VALIDATION:
         return False
     return any(fnmatchcase(effect.rule.id, pattern) for pattern in cause.rule.explains)
+
+
+def _could_reach(cause: Candidate, effect: Candidate) -> bool:
+    """A fault of one package explains only what happens to those that stand on it."""
+    if (cause.framework and effect.framework) or not (cause.packages and effect.reach):
+        return True
+    if cause.rule.stage < Stage.BUILD:  # each of its packages is unusable, not only the two together
+        return not effect.reach.isdisjoint(cause.packages)
+    return effect.reach.issuperset(cause.packages)
 
 
 def _possible_causes(effect: Candidate, candidates: list[Candidate]) -> list[Candidate]:

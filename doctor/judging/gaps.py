@@ -6,9 +6,13 @@ from doctor.judging.engine import Judgement
 from doctor.judging.outcomes import Crashed, Skipped
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
+from doctor.judging.troubles import MISTAKE
 from probes.model.facts import Seen
+from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _
+from probes.wording.kinds import in_words, place_in_words
+from probes.wording.lists import joined, shortened
 
 
 def gaps(judgement: Judgement, stages: Collection[Stage]) -> tuple[str, ...]:
@@ -29,6 +33,32 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     for rule, skipped in open_questions(judgement):
         if rule.stage in stages:
             yield skipped.reason
+    if snapshot.program and not snapshot.program.works:
+        yield from _about_the_program(judgement, snapshot.program)
+
+
+def _about_the_program(judgement: Judgement, program: ProgramRun) -> Iterator[str]:
+    failure = program.failure
+    if program.ending == "timeout":
+        yield _still_running(program)
+    elif any(candidate.rule.id == MISTAKE for candidate in judgement.candidates):
+        yield _("Whether the rest of the program works: it stopped at its own mistake.")
+    elif failure and all(candidate.severity != "error" for candidate in judgement.candidates):
+        error = joined(shortened(in_words(failure.error)), *(program.last_lines or ())[-1:], by=": ")
+        yield _("Why the program failed ({error}): no fault of the environment explains it.", error=error)
+
+
+def _still_running(program: ProgramRun) -> str:
+    stopped = _(
+        "Whether the program was working or hung: it was still running after {seconds:g} seconds, and was stopped.",
+        seconds=program.seconds,
+    )
+    frames = program.failure.frames if program.failure else ()
+    own = [frame for frame in frames if frame.code == "program"]
+    places = dict.fromkeys(map(place_in_words, (*own[-1:], *frames[-1:])))
+    if not places:
+        return stopped
+    return joined(stopped, _("It was at {places}.", places="; ".join(places)), by=" ")
 
 
 def open_questions(judgement: Judgement) -> Iterator[tuple[Rule, Skipped]]:

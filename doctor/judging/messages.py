@@ -10,7 +10,7 @@ from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
 from probes.goals import goals
 from probes.model.facts import Seen
-from probes.model.quotes import KERNEL_LOG
+from probes.model.quotes import KERNEL_LOG, PROGRAM
 from probes.model.runs import Run, Symptom
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
@@ -30,7 +30,7 @@ def case_of(snapshot: Snapshot, rules: Rules) -> Case:
 def _is_outrun(symptom: Symptom, snapshot: Snapshot, runs: Sequence[Run], rules: Rules) -> bool:
     """A complaint counts for nothing once the work that it concerns has passed."""
     rule = rules[symptom.finding]
-    if rule.severity == "note":
+    if rule.severity == "note" or symptom.source == PROGRAM:
         return False
     if symptom.source == KERNEL_LOG:
         return rule.stage == Stage.DRIVER and is_proved(snapshot, "cuda")

@@ -76,9 +76,7 @@ def _is_a_full_card(snapshot: Snapshot, run: Run) -> bool:
 
 def _has_several_kinds(snapshot: Snapshot) -> bool:
     capabilities = {card.capability for card in seen(snapshot.cards) or () if card.visible and card.answers}
-    rocm = seen(snapshot.rocm)
-    targets = set(seen(rocm.targets) or ()) if rocm else set()
-    return len(capabilities) > 1 or len(targets) > 1
+    return len(capabilities) > 1 or len(set(snapshot.rocm_targets)) > 1
 
 
 def counted_runs(snapshot: Snapshot) -> tuple[Run, ...]:

@@ -9,6 +9,7 @@ from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.kinds import in_words
+from probes.wording.lists import listed
 
 
 def untried(case: Case, stages: Collection[Stage]) -> tuple[str, ...]:
@@ -25,6 +26,7 @@ def _left_out(case: Case) -> Iterator[str]:
         yield _("imports and the matmul (run check without --quick)")
     else:
         yield from _devices(case)
+        yield from _imports(snapshot)
     system = seen(snapshot.system)
     is_built_for_one = any(build.accelerator == "cuda" for build in snapshot.builds)
     # Under WSL no bus shows the card, so nothing tells that there is one to pass in.
@@ -37,13 +39,22 @@ def _left_out(case: Case) -> Iterator[str]:
         yield _("libraries other than {library}", library=label_of(snapshot.framework))
 
 
+def _imports(snapshot: Snapshot) -> Iterator[str]:
+    by_reason: dict[str | None, list[str]] = {}
+    for one in snapshot.imports:
+        if one.status == "skipped":
+            by_reason.setdefault(one.reason, []).append(one.package)
+    for reason, packages in by_reason.items():
+        yield _("importing {packages} ({reason})", packages=listed(packages, 12), reason=in_words(reason))
+
+
 def _devices(case: Case) -> Iterator[str]:
     runs = case.snapshot.runs
     for run in runs:
         if run.status == "skipped":
             library, device = label_of(run.framework), run.device.upper()
             yield _("{library} on the {device} ({reason})", library=library, device=device, reason=in_words(run.detail))
-    if not all(run.on_cpu for run in runs):
+    if not all(run.on_cpu and run.task != "import" for run in runs):
         return
     if "tpu" in case.goals:
         yield _("work on the TPU (no framework here is built for it)")
@@ -54,5 +65,4 @@ def _devices(case: Case) -> Iterator[str]:
 
 
 def _has_gpu(snapshot: Snapshot) -> bool:
-    rocm = seen(snapshot.rocm)
-    return bool(seen(snapshot.cards) or (rocm and seen(rocm.targets)))
+    return bool(seen(snapshot.cards) or snapshot.rocm_targets)

@@ -18,7 +18,8 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.versions import series
 from probes.wording import N_, Message, _, ngettext
-from probes.wording.lists import joined
+from probes.wording.kinds import in_words
+from probes.wording.lists import joined, listed
 
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
 
@@ -197,6 +198,34 @@ def _with_versions(snapshot: Snapshot, names: list[str]) -> list[str]:
     return [f"{name} {snapshot.installed[name].version}" for name in names if name in snapshot.installed]
 
 
+def _imports(snapshot: Snapshot) -> str:
+    def of(status: str) -> list[str]:
+        return [one.package for one in snapshot.imports if one.status == status]
+
+    parts = []
+    if failed := of("failed"):
+        parts.append(_("{packages} failed", packages=listed(failed)))
+    if passed := of("passed"):
+        parts.append(_("{packages} passed", packages=listed(passed)))
+    if skipped := of("skipped"):
+        parts.append(_("{packages} not tried", packages=listed(skipped)))
+    return joined(*parts, by="; ")
+
+
+def _program(snapshot: Snapshot) -> str:
+    program = snapshot.program
+    if not program or program.ending == "interrupted":
+        return _("interrupted")
+    if program.is_past_its_failure:
+        return _("ran {seconds:.0f} s, well past its failure, and was stopped", seconds=program.seconds)
+    if program.ending == "timeout":
+        return _("still running after {seconds:g} s", seconds=program.seconds)
+    if program.failure:
+        ending = program.failure.exception or in_words(program.failure.error)
+        return _("failed after {seconds:.1f} s ({reason})", seconds=program.seconds, reason=ending)
+    return _("succeeded in {seconds:.1f} s", seconds=program.seconds)
+
+
 _MACHINE_PARTS: dict[Part, tuple[Message, Callable[[Snapshot], str]]] = {
     "system": (N_("System"), _system),
     "cpu": (N_("CPU"), _cpu),
@@ -207,6 +236,8 @@ _MACHINE_PARTS: dict[Part, tuple[Message, Callable[[Snapshot], str]]] = {
     "rocm": (N_("ROCm"), _rocm),
     "tpu": (N_("TPU"), _tpu),
     "packages": (N_("Packages"), _packages),
+    "imports": (N_("Imports"), _imports),
+    "program": (N_("Program"), _program),
 }
 
 

@@ -9,10 +9,15 @@ from probes.requirements import is_plain, parsed, requirement_name
 
 
 def vetted(snapshot: Snapshot) -> Snapshot:
+    if snapshot.program:  # the plan would repeat its command, for the reader to run
+        snapshot = msgspec.structs.replace(snapshot, program=msgspec.structs.replace(snapshot.program, command=None))
     if not isinstance(snapshot.packages, Seen):
         return snapshot
     packages = snapshot.packages.value
-    items = {name: _vetted(package) for name, package in packages.items.items() if requirement_name(name) == name != ""}
+    items = {}
+    for name, package in packages.items.items():
+        if name and requirement_name(name) == name:
+            items[name] = _vetted(package)
     vetted_packages = Seen(msgspec.structs.replace(packages, items=items), snapshot.packages.source)
     return msgspec.structs.replace(snapshot, packages=vetted_packages)
 

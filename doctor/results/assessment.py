@@ -22,6 +22,8 @@ Part = Literal[
     "packages",
     "untried",
     "runs",
+    "imports",
+    "program",
 ]
 
 

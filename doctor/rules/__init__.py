@@ -28,6 +28,10 @@ for _area in (
     "extensions",
     "plaidml",
     "validation",
+    "missing",
+    "shadows",
+    "mismatches",
+    "program",
     "notes",
     "hints",
 ):

@@ -1,83 +1,27 @@
 """Packages that are known not to work with a library, whatever the metadata says."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
-
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, rule
 from doctor.judging.stages import Stage
+from doctor.rules.clashes import Clash, clashes, is_averted
 from doctor.rules.common import ASK_PACKAGES
-from fixes.knowledge.advice import MATCH_REQUIREMENTS
-from fixes.knowledge.faults import Fault, faults_of
+from fixes.knowledge.advice import MATCH_KERAS, MATCH_REQUIREMENTS
 from fixes.wants import Advice, Pin
-from probes.catalog.libraries import entry_of, label_of
-from probes.model.builds import Build
-from probes.model.machine import Package
-from probes.model.snapshot import Snapshot
-from probes.requirements import within
 from probes.wording import N_, _, translated
 
-LEGACY_KERAS = "tf-keras"
 _MATCH_NUMPY = Advice(
     summary=N_(
         "Install the NumPy that the failing package was built for: below 2 if it was built for NumPy 1, "
         "or a newer one if it asks for a higher API version."
     )
 )
-_MATCH_KERAS = Advice(
-    summary=N_(
-        "Up to TensorFlow 2.15, install the keras of TensorFlow's own number. From 2.16, code written for Keras 2 "
-        "needs the tf-keras of that number, and TF_USE_LEGACY_KERAS=1."
-    )
-)
-
-
-class Clash(NamedTuple):
-    """A row of the fault table whose two packages are both installed."""
-
-    fault: Fault
-    subject: str  # in words, with its version
-    build: Build  # the library that suffers
-
-
-def clashes(snapshot: Snapshot) -> Iterator[Clash]:
-    subjects = [(build.framework, label_of(build.framework), build.version, build) for build in snapshot.builds]
-    backends = [build for build in snapshot.builds if entry_of(build.framework).runs_keras]
-    if backends and "keras" in snapshot.installed:
-        # Whoever installs a less usual back end beside the usual one means Keras to use it.
-        backend = max(backends, key=lambda build: entry_of(build.framework).rank)
-        subjects.append(("keras", "Keras", snapshot.installed["keras"].version, backend))
-    for name, label, version, build in subjects:
-        for fault in faults_of(name, version):
-            package = snapshot.installed.get(fault.package)
-            if package and within(package.version, fault.broken):
-                yield Clash(fault=fault, subject=f"{label} {version}", build=build)
-
-
-def wants_legacy_keras(case: Case) -> bool:
-    return case.snapshot.variables.get("TF_USE_LEGACY_KERAS") in ("1", "true", "True")
-
-
-def _is_averted(case: Case, clash: Clash) -> bool:
-    """conda regenerates the protocol buffers, and two variables are the documented ways round."""
-    installed = case.snapshot.installed
-    if clash.fault.package == "protobuf":
-        own = installed.get(clash.build.distribution)
-        in_python = case.snapshot.variables.get("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION") == "python"
-        return in_python or (own is not None and own.installer == "conda") or _takes_old_code(installed, clash)
-    return clash.fault.package == "keras" and wants_legacy_keras(case) and LEGACY_KERAS in installed
-
-
-def _takes_old_code(installed: Mapping[str, Package], clash: Clash) -> bool:
-    is_too_new = clash.fault.broken.startswith(">")
-    return is_too_new and installed["protobuf"].lacks_upb
 
 
 def _known_faults(case: Case, finding: str) -> Said:
     by_cure: dict[tuple[str, str], Clash] = {}
     for clash in clashes(case.snapshot):
-        if clash.fault.finding == finding and not _is_averted(case, clash):
+        if clash.fault.finding == finding and not is_averted(case, clash):
             by_cure.setdefault((clash.build.framework, clash.fault.wants), clash)
     for fault, subject, build in by_cure.values():
         version = case.snapshot.installed[fault.package].version
@@ -90,6 +34,7 @@ def _known_faults(case: Case, finding: str) -> Said:
             ),
             evidence=(translated(fault.effect),),
             framework=build.framework,
+            packages=(fault.package, fault.subject if fault.subject == "keras" else build.distribution),
             wants=(Pin(requirements=(fault.wants,)),),
             breaks=fault.breaks,
         )
@@ -135,7 +80,7 @@ def protobuf(case: Case) -> Said:
         "Keras 2 runs on later releases with the tf-keras package and TF_USE_LEGACY_KERAS=1."
     ),
     explains=IMPORT,
-    wants=(_MATCH_KERAS,),
+    wants=(MATCH_KERAS,),
     ask=ASK_PACKAGES,
 )
 def keras(case: Case) -> Said:

@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 
+import msgspec
+
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
+from doctor.rules.clashes import clashes
 from doctor.rules.common import frameworks_by_package
-from doctor.rules.packages import clashes
 from fixes.knowledge.advice import MATCH_REQUIREMENTS
+from fixes.knowledge.system_libraries import twins_of
 from fixes.wants import Advice, OnlyOneOf, RequirementMet
-from probes.catalog.libraries import owner_of
-from probes.model.machine import Overlap, Package, Packages
+from probes.catalog.libraries import entries, owner_of
+from probes.environment.ml_packages import is_ml_package
+from probes.model.machine import Overlap, Package, Packages, needed_by
 from probes.requirements import in_short, is_named_in, requirement_name, violates
 from probes.versions import numbers
 from probes.wording import N_, _
@@ -22,7 +26,17 @@ _KEEP_APART = Advice(summary=N_("Keep frameworks built for different CUDA releas
 
 def _works(case: Case, framework: str | None) -> bool:
     statuses = {run.status for run in case.runs if run.framework == framework}
-    return case.snapshot.depth == "deep" and statuses == {"passed"}
+    return _program_works(case) or (case.snapshot.depth == "deep" and statuses == {"passed"})
+
+
+def _program_works(case: Case) -> bool:
+    return case.snapshot.program is not None and case.snapshot.program.works
+
+
+def _imported(case: Case) -> set[str]:
+    """The packages whose import passed, and what they require."""
+    passed = [one.package for one in case.snapshot.imports if one.status == "passed"]
+    return needed_by(passed, case.snapshot.installed)
 
 
 @rule(
@@ -50,13 +64,22 @@ def _overlap(case: Case, overlap: Overlap) -> Problem:
     versions = {name: installed[name].version for name in overlap.names if name in installed}
     title = _overlap_title([f"{name} {version}" for name, version in versions.items()])
     entry = owner_of(overlap.names[0])
-    if not entry:  # NVIDIA's wheels for two CUDA releases
+    if overlap.names[0].startswith("nvidia-"):  # for two CUDA releases
         return Problem(
             title=title,
             evidence=(overlap.path,),
             severity="warning" if "cuda" in case.goals else "note",
+            packages=overlap.names,
             wants=(_KEEP_APART,),
             explains=False,
+        )
+    if not entry:
+        return Problem(
+            title=title,
+            evidence=(overlap.path,),
+            severity="note" if _program_works(case) or _imported(case).intersection(overlap.names) else "warning",
+            packages=overlap.names,
+            wants=(OnlyOneOf(distributions=overlap.names),),
         )
     releases_differ = len(set(map(numbers, versions.values()))) > 1
     severity: Severity = "error" if releases_differ else "warning"
@@ -65,6 +88,7 @@ def _overlap(case: Case, overlap: Overlap) -> Problem:
         evidence=(overlap.path,),
         severity="note" if _works(case, entry.name) else severity,
         framework=entry.name,
+        packages=overlap.names,
         wants=(OnlyOneOf(distributions=overlap.names),),
     )
 
@@ -79,16 +103,38 @@ def unmet_requirements(case: Case) -> Said:
     packages = case.need(case.snapshot.packages)
     better_explained = {clash.fault.package for clash in clashes(case.snapshot)}
     frameworks = frameworks_by_package(case.snapshot)
-    for owner, package in packages.items.items():
-        framework = frameworks.get(owner)
+    listed = needed_by(filter(is_ml_package, packages.items), packages.items)
+    imported = _imported(case)
+    for owner in sorted(listed | _built_on_a_framework(packages.items)):
+        package = packages.items[owner]
         for requirement in package.requires:
             if requirement_name(requirement) not in better_explained and _is_unmet(packages, package, requirement):
-                yield _unmet(case, owner, requirement, framework)
+                problem = _unmet(case, owner, requirement, frameworks.get(owner))
+                is_harmless = owner not in listed and owner in imported
+                yield msgspec.structs.replace(problem, severity="note") if is_harmless else problem
+
+
+def _built_on_a_framework(installed: Mapping[str, Package]) -> set[str]:
+    required = {name: set(map(requirement_name, package.requires)) for name, package in installed.items()}
+    found = {name for entry in entries() if entry.is_framework for name in entry.distributions}
+    while new := {name for name in required.keys() - found if required[name] & found}:
+        found |= new
+    return found & installed.keys()
+
+
+def _has_a_stand_in(name: str, installed: Mapping[str, Package]) -> bool:
+    """tensorflow-cpu serves for tensorflow, and opencv-python-headless for opencv-python."""
+    entry = owner_of(name)
+    if entry and entry.install.name:  # its distributions are parts of one whole
+        return False
+    return not installed.keys().isdisjoint(entry.distributions if entry else twins_of(name))
 
 
 def _is_unmet(packages: Packages, asker: Package, requirement: str) -> bool:
     if found := packages.items.get(requirement_name(requirement)):
         return violates(found.version, requirement)
+    if _has_a_stand_in(requirement_name(requirement), packages.items):
+        return False
     return packages.complete and asker.installer != "conda"  # conda may supply it under another name
 
 
@@ -99,6 +145,7 @@ def _unmet(case: Case, owner: str, requirement: str, framework: str | None) -> P
         title=_unmet_title(case.snapshot.installed, owner, requirement),
         severity="error" if is_named else severity,
         framework=framework,
+        packages=(requirement_name(requirement), owner),
         wants=(RequirementMet(owner=owner, requirement=requirement),),
         explains=is_named,
     )

@@ -4,8 +4,8 @@ from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
+from doctor.rules.clashes import LEGACY_KERAS, wants_legacy_keras
 from doctor.rules.common import ASK_MAC_VERSIONS, ASK_PACKAGES, MOOT_FOR_A_WRONG_BUILD, named
-from doctor.rules.packages import LEGACY_KERAS, wants_legacy_keras
 from fixes.knowledge.macs import plugin_release
 from fixes.wants import Advice, Companion, MetalPair, Pin, Want, WorkingBuild
 from probes.catalog.libraries import entry_of

@@ -20,7 +20,7 @@ from probes.wording import _
 
 def diagnosis_for_new_environment(machine: Machine) -> Diagnosis:
     # The library that is asked for need not be in the present one.
-    snapshot = msgspec.structs.replace(machine.snapshot(), framework=None)
+    snapshot = msgspec.structs.replace(machine.asked(imports_all=False).snapshot(), framework=None)
     ordinary = diagnose(snapshot)
     library = machine.request.framework or _library_to_install(ordinary.report)
     stack = ordinary.prescription.new_environment

@@ -7,17 +7,19 @@ import msgspec
 from doctor import __version__
 from doctor.judging.assessment import assess
 from doctor.judging.candidates import Candidate
-from doctor.judging.engine import judge
+from doctor.judging.engine import Judgement, judge
 from doctor.judging.gaps import gaps
 from doctor.judging.rule import Rules
 from doctor.judging.stages import Stage
+from doctor.judging.troubles import troubles
 from doctor.judging.untried import untried
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import SCHEMA_VERSION, Report
 from doctor.rules import RULES
 from fixes.plan import Prescription
 from fixes.planning.planner import prescribe
-from fixes.wants import Advice, Wanted
+from fixes.planning.suspects import is_worth_a_guess
+from fixes.wants import Advice, Searched, Wanted
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.wording import N_
@@ -47,7 +49,7 @@ def diagnose(
     judgement = judge(snapshot, rules)
     candidates = _within(judgement.candidates, stages)
     roots = [candidate for candidate in candidates if candidate.severity != "note" and not candidate.cause]
-    prescription = prescribe(snapshot, [*_wanted(snapshot, roots), *extra], fresh=fresh)
+    prescription = prescribe(snapshot, [*_wanted(snapshot, roots), *_last_resort(judgement), *extra], fresh=fresh)
     inconclusive = gaps(judgement, stages)
     report = Report(
         schema_version=SCHEMA_VERSION,
@@ -80,6 +82,15 @@ def _wanted(snapshot: Snapshot, roots: list[Candidate]) -> list[Wanted]:
     # A guess gets no cure while a cause is known.
     treated = [root for root in roots if root.certain] or roots[:1]
     return [Wanted(want, root.framework) for root in treated for want in root.wants]
+
+
+def _last_resort(judgement: Judgement) -> list[Wanted]:
+    """A failure inside packages that nothing explains may still be one that other releases do not have."""
+    if any(candidate.severity == "error" for candidate in judgement.candidates):
+        return []
+    unexplained = [trouble.failure for trouble in troubles(judgement.case) if not trouble.finding]
+    inside = [failure for failure in unexplained if failure.owners and not failure.other_python]
+    return [Wanted(Searched(failure=failure)) for failure in inside if is_worth_a_guess(failure)]
 
 
 def _worded(run: Run) -> Run:

@@ -19,7 +19,13 @@ class Dialogue(Protocol):
 
     def announce(self, command: Command) -> None: ...
 
+    def item(self, number: int, text: str) -> None: ...
+
     def agrees(self, question: str) -> bool: ...
+
+
+class NoCure(InstallError):
+    """A search found none. The message says what it tried."""
 
 
 class FixFailed(Exception):
@@ -34,7 +40,7 @@ def explaining_failure(dialogue: Dialogue, state: Callable[[], str]) -> Iterator
     except (InstallError, OSError) as error:
         cause = str(error) if isinstance(error, InstallError) else _("The system said: {error}.", error=error)
         dialogue.tell(" ".join((_("The fix failed."), cause, state())))
-        raise FixFailed from None
+        raise FixFailed from error
     except BaseException:
         dialogue.tell(state())
         raise

@@ -7,12 +7,16 @@ from collections.abc import Collection, Iterator, Sequence
 from doctor.judging.proofs import counted_runs
 from doctor.sources.machine import Machine
 from fixes.plan import Install
+from fixes.searching.stock import stock_of
 from probes.catalog.libraries import entry_of, label_of, owner_of
-from probes.environment.dependents import editable_installs, modules_that_need, unmet_requirements
-from probes.environment.interpreters import choose
-from probes.environment.patient import Patient, describe
-from probes.examination.imports import import_errors
+from probes.environment.dependents import editable_installs, modules_that_need
+from probes.environment.inventory import Inventory
+from probes.environment.patient import described
+from probes.examination.imports import Importer
+from probes.failures.tracing import Tracer
 from probes.model.builds import Build
+from probes.model.failures import Import
+from probes.model.kinds import Reason
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.wording import N_, _
@@ -28,20 +32,23 @@ class Baseline:
     def __init__(self, machine: Machine, snapshot: Snapshot) -> None:
         self._machine = machine
         self._snapshot = snapshot
-        patient = self._patient()
-        self._editable = editable_installs(patient)
-        self._unmet = unmet_requirements(patient)
+        self._patient = described(machine.host, machine.request.python)
+        inventory = Inventory(self._patient)
+        self._editable = editable_installs(inventory)
+        self._unmet = stock_of(inventory).unmet()
         self._tried: set[str] = set()
         self._importing: dict[str, str] = {}  # distribution: module
 
     def watch(self, moving: Collection[str]) -> list[str]:
         """Try the packages that depend on those that are about to move. Gives the ones that there was no time for."""
-        modules = modules_that_need(self._patient(), moving)
+        modules = modules_that_need(Inventory(self._patient), moving)
         untried = {name: module for name, module in modules.items() if name not in self._tried and not owner_of(name)}
-        errors = self._import(list(untried.values()), BASELINE_SECONDS)
+        known = [one for one in self._snapshot.imports if one.package in untried and one.status != "skipped"]
+        unknown = {name: untried[name] for name in untried.keys() - {one.package for one in known}}
+        imports = [*known, *self._import(unknown, BASELINE_SECONDS)]
         self._tried.update(untried)
-        self._importing |= {name: module for name, module in untried.items() if errors.get(module, "") is None}
-        return [name for name, module in untried.items() if module not in errors]
+        self._importing |= {one.package: one.module for one in imports if one.status == "passed"}
+        return [one.package for one in imports if one.reason == Reason.NO_TIME]
 
     def harm(self, after: Snapshot, installs: Sequence[Install]) -> Iterator[str]:
         """A sentence for each thing that is worse."""
@@ -50,34 +57,27 @@ class Baseline:
                 yield _(
                     "The installer replaced {library}, which the plan did not say.", library=label_of(build.framework)
                 )
-        patient = self._patient()
-        for name in sorted(self._editable - editable_installs(patient)):
+        inventory = Inventory(self._patient)
+        for name in sorted(self._editable - editable_installs(inventory)):
             yield _("The installer replaced your editable install of {package}.", package=name)
         for run in _newly_failed(self._snapshot, after):
             yield _broke(label_of(run.framework), run.detail)
-        still_installed = modules_that_need(patient, self._importing).keys() & self._importing.keys()
-        errors = self._import([self._importing[name] for name in still_installed], math.inf)
-        for name in sorted(still_installed):
-            if error := errors.get(self._importing[name]):
-                yield _broke(name, error)
+        proved = {one.package for one in after.imports if one.status == "passed"}
+        names = sorted(self._importing.keys() & inventory.distributions.keys() - proved)
+        for one in self._import({name: self._importing[name] for name in names}, math.inf):
+            if one.status != "passed":
+                yield _broke(one.package, one.failure.error if one.failure else one.reason)
 
     def doubts(self) -> list[str]:
         """A sentence for each requirement that was met and no longer is."""
         message = N_("{package} asks for {requirement}, which no longer holds. Check that it still does what you need.")
-        newly_unmet = sorted(unmet_requirements(self._patient()) - self._unmet)
+        newly_unmet = sorted(stock_of(Inventory(self._patient)).unmet() - self._unmet)
         return [message.filled(package=name, requirement=requirement) for name, requirement in newly_unmet]
 
-    def _patient(self) -> Patient:
+    def _import(self, modules: dict[str, str], budget: float) -> list[Import]:
         host = dataclasses.replace(self._machine.host)
         try:
-            return describe(host, *choose(host, self._machine.request.python))
-        finally:
-            host.children.close()
-
-    def _import(self, modules: list[str], budget: float) -> dict[str, str | None]:
-        host = dataclasses.replace(self._machine.host)
-        try:
-            return import_errors(host, choose(host, self._machine.request.python)[0], dict.fromkeys(modules), budget)
+            return Importer(host, self._patient.command, Tracer(Inventory(self._patient))).import_all(modules, budget)
         finally:
             host.children.close()
 

@@ -14,9 +14,9 @@ from fixes.wants import Wanted
 from probes.access.host import Host
 from probes.builds.survey import installed_libraries
 from probes.catalog.libraries import default_library, entries, entry_of
-from probes.environment.interpreters import choose
+from probes.environment.inventory import Inventory
 from probes.environment.packages import packages
-from probes.environment.patient import describe
+from probes.environment.patient import described
 from probes.errors import InputError
 from probes.examination.request import Request
 from probes.goals import goals
@@ -66,14 +66,12 @@ def plan_elsewhere(host: Host, request: Request, gpu: str | None, os_name: Os) -
 def _own_library(host: Host, python: str | None) -> str | None:
     """The environment's framework, or failing that its other library. A broken one matters only if it was named."""
     try:
-        patient = describe(host, *choose(host, python))
+        patient = described(host, python)
     except InputError:
         if python is None:
             return None
         raise
-    finally:
-        host.children.close()
-    found = seen(packages(patient))
+    found = seen(packages(Inventory(patient)))
     builds = [native.build for native in installed_libraries(patient, found.items if found else {}, entries())]
     # Of two frameworks, the one that is built for a GPU is the one in use.
     builds.sort(key=lambda build: (not entry_of(build.framework).is_framework, build.accelerator == "none"))

@@ -1,26 +1,27 @@
-"""The loop of `fix`: diagnose, ask, apply, and prove."""
+"""The loop of `fix`: diagnose, ask, apply or search, and prove."""
 
 import msgspec
 
 from doctor.results.report import Report
 from doctor.sources.machine import Machine
+from doctor.workflows.course import Course
 from doctor.workflows.diagnosis import Diagnosis, diagnose
 from doctor.workflows.dialogue import Dialogue, explaining_failure
-from doctor.workflows.harm import Baseline, is_replaced
+from doctor.workflows.harm import is_replaced
 from fixes.applying.apply import Change, changeable_prefix
 from fixes.applying.journal import locked
-from fixes.applying.running import InstallError
 from fixes.applying.undo import not_restored
-from fixes.plan import Prescription
+from fixes.plan import Search
+from fixes.searching.trials import SEARCH_SECONDS
 from probes.catalog.libraries import label_of
 from probes.errors import InputError
+from probes.examination.program import is_well_past
 from probes.model.facts import seen
+from probes.model.failures import ProgramRun
 from probes.model.machine import Python
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.lists import listed
-
-MAX_ROUNDS = 4  # one cure can uncover another fault
 
 
 class Treatment(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,8 +29,13 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
     dialogue: Dialogue
     asks_first: bool = True
 
-    def diagnosis(self) -> Diagnosis:
-        return diagnose(self.machine.snapshot())
+    def diagnosis(self, failed: ProgramRun | None = None) -> Diagnosis:
+        """`failed` is the program's run before a cure."""
+        snapshot = self.machine.snapshot()
+        if snapshot.program and is_well_past(snapshot.program, failed):
+            program = msgspec.structs.replace(snapshot.program, is_past_its_failure=True)
+            snapshot = msgspec.structs.replace(snapshot, program=program)
+        return diagnose(snapshot)
 
     def cure_in_place(self, diagnosis: Diagnosis) -> Report | None:
         """The closing report, or None if nothing was changed."""
@@ -40,54 +46,21 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
             return None
         prefix = changeable_prefix(python.prefix)
         self.dialogue.present(diagnosis.report)
-        if not self._agrees(_("Change {folder}?", folder=prefix)):
+        for warning in _forewarnings(diagnosis):
+            self.dialogue.tell(warning)
+        if not self.agrees(_("Change {folder}?", folder=prefix)):
             return None
         change = Change(self.machine.host, prefix, self.glance, self.dialogue.announce)
         with explaining_failure(self.dialogue, lambda: _state_of(change)), locked(prefix), change:
             if self.glance().installed != diagnosis.report.snapshot.installed:
                 raise InputError(_("{folder} has changed since the plan was made. Run fix again.", folder=prefix))
-            report, applied = self._harmless_rounds(change, diagnosis)
-        for step in dict.fromkeys(prescription.afterwards for prescription in applied):
-            if step:
-                self.dialogue.tell("", step.summary)
-                for command in step.commands:
-                    self.dialogue.announce(command)
+            course = Course(self, change, diagnosis)
+            report = course.follow()
+        for step in dict.fromkeys(filter(None, course.afterwards)):
+            self.dialogue.tell("", step.summary)
+            for command in step.commands:
+                self.dialogue.announce(command)
         return report
-
-    def _harmless_rounds(self, change: Change, diagnosis: Diagnosis) -> tuple[Report, list[Prescription]]:
-        baseline = Baseline(self.machine, self._of_every_library(diagnosis.report.snapshot))
-
-        def watch(moving: set[str]) -> None:
-            if untried := baseline.watch(moving):
-                self.dialogue.tell(
-                    _("There was no time to try whether {packages} still work.", packages=listed(untried))
-                )
-
-        applied: list[Prescription] = []
-        while True:
-            change.apply(diagnosis.prescription.actions, diagnosis.report.snapshot, watch)
-            applied.append(diagnosis.prescription)
-            diagnosis = self.diagnosis()
-            if not self._goes_on(diagnosis, applied):
-                break
-        installs = [install for prescription in applied for install in prescription.installs]
-        if harm := list(baseline.harm(self._of_every_library(diagnosis.report.snapshot), installs)):
-            way_out = _("accel-doctor fix --new-env DIR builds the stack apart from what is here.")
-            raise InstallError(" ".join([*harm, way_out]))
-        if doubts := baseline.doubts():
-            self.dialogue.tell("", *doubts)
-        return diagnosis.report, applied
-
-    def _goes_on(self, diagnosis: Diagnosis, applied: list[Prescription]) -> bool:
-        snapshot, prescription = diagnosis.report.snapshot, diagnosis.prescription
-        is_tried = any(prescription.actions == earlier.actions for earlier in applied)
-        if snapshot.interrupted or not prescription.actions or is_tried or len(applied) == MAX_ROUNDS:
-            return False
-        if self.stops_before(diagnosis):
-            return False
-        self.dialogue.tell("", _("That cure uncovered another fault."))
-        self.dialogue.present(diagnosis.report)
-        return self._agrees(_("Go on?"))
 
     def stops_before(self, later: Diagnosis) -> bool:
         """True, and says so, if this later cure would replace a framework. The user agreed to no such thing."""
@@ -101,19 +74,26 @@ class Treatment(msgspec.Struct, frozen=True, kw_only=True):
             self.dialogue.tell("", stop)
         return bool(replaced)
 
-    def _of_every_library(self, snapshot: Snapshot) -> Snapshot:
-        """--framework narrows the cure, but not what it must leave unharmed."""
-        if snapshot.framework and not snapshot.interrupted:
-            snapshot = self.machine.asked(framework=None).snapshot()
-        if snapshot.interrupted:  # a change that is not proved harmless is not kept
-            raise KeyboardInterrupt
-        return snapshot
-
-    def _agrees(self, question: str) -> bool:
+    def agrees(self, question: str) -> bool:
         return not self.asks_first or self.dialogue.agrees(question)
 
     def glance(self) -> Snapshot:
-        return self.machine.asked(depth="quick").snapshot()
+        return self.machine.asked(depth="quick", program=()).snapshot()
+
+
+def _forewarnings(diagnosis: Diagnosis) -> list[str]:
+    warnings = []
+    if diagnosis.report.snapshot.program:
+        warnings.append(_("Your program will be run several times, with all that it does to files and elsewhere."))
+    if any(isinstance(action, Search) for action in diagnosis.prescription.actions):
+        warnings.append(
+            _(
+                "Other releases may be tried, from wheels and for up to {minutes:.0f} minutes. The framework and the "
+                "package that you use move only if nothing else helps. If none works, all is put back.",
+                minutes=SEARCH_SECONDS / 60,
+            )
+        )
+    return warnings
 
 
 def _state_of(change: Change) -> str:

@@ -1,11 +1,12 @@
 """Carries out a prescription's actions on the patient: download, then journal, then change."""
 
 import base64
+import contextlib
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
 
 from fixes.applying import links, tree, undo
@@ -20,9 +21,8 @@ from fixes.wants import Command
 from probes.access.files import files_in
 from probes.access.host import Host
 from probes.environment.interpreters import active_variable, choose
-from probes.environment.patient import describe
+from probes.environment.patient import described
 from probes.errors import InputError
-from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 
@@ -47,12 +47,7 @@ def environment_of(host: Host, requested: str | None) -> str | None:
             place = os.path.dirname(place)
     if os.path.isdir(os.path.join(place, HOME)):
         return os.path.abspath(place)
-    command, chosen_by = choose(host, requested)
-    try:
-        python = seen(describe(host, command, chosen_by).fact)
-    finally:
-        host.children.close()
-    return python.prefix if python else None
+    return described(host, requested).prefix or None
 
 
 class Change:
@@ -102,11 +97,7 @@ class Change:
 
     def apply(self, actions: Sequence[Action], snapshot: Snapshot, watch: Callable[[set[str]], None]) -> None:
         """`watch` is told which distributions may move, just before they do."""
-        require_room(self.prefix)
-        # Beside the environment, where there is room for it; /tmp is often small.
-        with tempfile.TemporaryDirectory(
-            prefix="downloads-", dir=os.path.join(self.prefix, HOME), ignore_cleanup_errors=True
-        ) as folder:
+        with self._scratch() as folder:
             downloads = Downloads(self.host, self.prefix, folder, snapshot, self.announce)
             downloads.fetch([action for action in actions if isinstance(action, Install)])
             watch(downloads.expected)
@@ -114,6 +105,19 @@ class Change:
             with record.changing(downloads.expected):
                 for action in actions:
                     self._carry_out(action, downloads, record)
+
+    @contextlib.contextmanager
+    def workshop(self) -> Iterator[tuple[Record, str]]:
+        """The journal and a spare folder, for a search."""
+        with self._scratch() as folder:
+            self.record = self.record or Record.begin(self.prefix)
+            yield self.record, folder
+
+    def _scratch(self) -> "tempfile.TemporaryDirectory[str]":
+        """Beside the environment, where there is room for it; /tmp is often small."""
+        require_room(self.prefix)
+        home = os.path.join(self.prefix, HOME)
+        return tempfile.TemporaryDirectory(prefix="downloads-", dir=home, ignore_cleanup_errors=True)
 
     def _carry_out(self, action: Action, downloads: Downloads, record: Record) -> None:
         match action:

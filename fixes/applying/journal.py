@@ -21,7 +21,8 @@ from probes.wording import _
 
 FORMAT = 1
 HEARTBEAT_SECONDS = 0.25
-ANY_DISTRIBUTION = "*"
+ANY_DISTRIBUTION = "*"  # of conda's
+ON_TRIAL = "?"  # any at all: a trial does not know beforehand what the resolver will bring
 HOME = ".accel-doctor"  # inside the environment: on its file system, and gone with it
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fixes.applying import tree
-from fixes.applying.journal import ANY_DISTRIBUTION, HEARTBEAT_SECONDS, Record, distribution_name, metadata_in
+from fixes.applying.journal import ANY_DISTRIBUTION, HEARTBEAT_SECONDS, ON_TRIAL, Record, distribution_name, metadata_in
 from probes.access.files import read_text
 from probes.environment.distributions import Distribution
 
@@ -31,7 +31,7 @@ def done_since_kill(record: Record, now: tree.Manifest) -> Others:
     theirs = [label for path, label in present.items() if _is_theirs(record, path, label, now)]
     if entry.after is not None:  # then the journal lists the run's own paths
         return _with_their_files(record, now, theirs, set())
-    if ANY_DISTRIBUTION not in entry.expected:
+    if ANY_DISTRIBUTION not in entry.expected and ON_TRIAL not in entry.expected:
         gone = [label for path, label in metadata_in(entry.before).items() if path not in present]
         theirs += [label for label in gone if distribution_name(label) not in entry.expected]
     return _with_their_files(record, now, theirs, _loose_files(record, now))
@@ -60,7 +60,9 @@ def _is_theirs(record: Record, metadata: str, label: str, now: tree.Manifest) ->
     # Installers' own temporary names begin with a tilde.
     if entry.after is not None or metadata in entry.before or label.startswith("~"):
         return False
-    installer = (read_text(os.path.join(record.prefix, metadata, "INSTALLER")) or "conda").strip()
+    if ON_TRIAL in entry.expected:
+        return False
+    installer = Distribution(os.path.join(record.prefix, metadata)).installer or "conda"
     is_condas = ANY_DISTRIBUTION in entry.expected and installer == "conda"
     return not is_condas and distribution_name(label) not in entry.expected
 
@@ -95,7 +97,7 @@ def _needed_by(record: Record, theirs: list[str], present: dict[str, str], earli
     waiting = [path for path, label in present.items() if label in theirs]
     needed = []
     while waiting:
-        for name in Distribution(os.path.join(record.prefix, waiting.pop())).required_names():
+        for name in Distribution(os.path.join(record.prefix, waiting.pop())).required_names:
             if path := brought.pop(name, None):
                 needed.append(present[path])
                 waiting.append(path)

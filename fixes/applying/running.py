@@ -7,12 +7,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from fixes.wants import Command
 from probes.access.host import Host
 from probes.environment.interpreters import INSTALLERS, find_installer
 from probes.errors import InputError
+from probes.model.kinds import Reason
 from probes.wording import N_, _
+from probes.wording.kinds import in_words
 
 _PR_SET_PDEATHSIG = 1
 _NO_UV = N_("uv is needed and is not on PATH. Get it with `pip install uv`, or from github.com/astral-sh/uv.")
@@ -37,26 +40,33 @@ def resolved(host: Host, command: Command) -> Command:
 
 def run(host: Host, command: Command, announce: Callable[[Command], None]) -> None:
     announce(command)
+    if code := _run(host, command, stdin=subprocess.DEVNULL, stdout=2).returncode:
+        raise InstallError(_("The installer exited with code {code}; its own message is above.", code=code))
+
+
+def captured(host: Host, command: Command, seconds: float, text: str = "") -> tuple[int, str]:
+    """The exit code and the output, of an installer that is given `text`."""
+    try:
+        done = _run(
+            host, command, input=text.encode(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return 1, in_words(Reason.NO_ANSWER)
+    return done.returncode, done.stdout.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _run(host: Host, command: Command, **streams: Any) -> "subprocess.CompletedProcess[bytes]":
     # These would send pip's files outside the environment.
     env = {name: value for name, value in host.env.items() if name not in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")}
     env["PIP_USER"] = "0"
     # An empty working folder: a pip.py there would run, and a pyproject.toml would steer uv.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         try:
-            code = subprocess.run(
-                resolved(host, command),
-                env=env,
-                cwd=empty,
-                stdin=subprocess.DEVNULL,
-                stdout=2,
-                preexec_fn=_die_with_parent(),
-            ).returncode
+            return subprocess.run(resolved(host, command), env=env, cwd=empty, preexec_fn=_die_with_parent(), **streams)
         except OSError as error:
             raise InstallError(
                 _("{program} cannot be started: {error}.", program=command[0], error=error.strerror)
             ) from None
-    if code:
-        raise InstallError(_("The installer exited with code {code}; its own message is above.", code=code))
 
 
 @contextlib.contextmanager

@@ -85,6 +85,18 @@ REMOVE_TPU_LOCK = Advice(
     summary=N_("If no other user is on the TPU, remove the lock file."),
     commands=(("sudo", "rm", TPU_LOCK_FILE),),
 )
+MATCH_KERAS = Advice(
+    summary=N_(
+        "Up to TensorFlow 2.15, install the keras of TensorFlow's own number. From 2.16, code written for Keras 2 "
+        "needs the tf-keras of that number, and TF_USE_LEGACY_KERAS=1."
+    )
+)
+REBUILD_PYTHON = Advice(
+    summary=N_(
+        "Install the system's development packages for bzip2, lzma, SQLite, OpenSSL, libffi and Tk, and build this "
+        "Python again; or use one that is built whole, such as conda-forge's or uv's."
+    )
+)
 MATCH_REQUIREMENTS = Advice(
     summary=N_("Install the release of that package which the framework names in its requirements."),
     commands=(("python", "-m", "pip", "check"),),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from fixes.plan import Action, Install, Outcome, Plan, Prescription, Stack, Step
+from fixes.plan import Action, Install, Outcome, Plan, Prescription, Search, Stack, Step
 from fixes.planning import installers, pins
 from fixes.planning.addresses import without_foreign_urls
 from fixes.planning.choices import branch_for, stack_of
@@ -47,6 +47,7 @@ class Draft:
         self._installs: list[Install] = []
         self._environment_mb: int | None = None
         self._lines: list[_Line] = []
+        self._reserve: list[Search] = []
         self._pins: list[Pin] = []
         self._pins_order = 0
         self._stack: Stack | None = None
@@ -64,6 +65,10 @@ class Draft:
     def leave_to_fix(self, summary: str, action: Action) -> None:
         """A step that no single command does."""
         self.add(Step(summary, "confirm", (self.situation.fix_command(),)), action)
+
+    def keep_in_reserve(self, search: Search) -> None:
+        """For when the steps do not cure it after all."""
+        self._reserve.append(search)
 
     def change_driver(self) -> None:
         if not (self._changes_driver or self._is_hopeless):
@@ -138,10 +143,11 @@ class Draft:
             self.install(pinned, self._pins_summary(pinned))
         lines = sorted(self._lines, key=lambda line: line.order)
         afterwards = self._lasting_step()
+        actions = [line.action for line in lines if line.action]
         steps = tuple(without_foreign_urls(step) for step in (*(line.step for line in lines), afterwards) if step)
         return Prescription(
             plan=Plan(self._outcome(), self._final_stack(pinned), steps, self.newest),
-            actions=tuple(line.action for line in lines if line.action),
+            actions=(*actions, *self._reserve) if actions else (),
             new_environment=self._environment,
             new_environment_mb=self._environment_mb,
             afterwards=afterwards,

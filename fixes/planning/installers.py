@@ -13,7 +13,9 @@ from probes.requirements import requirement_name
 from probes.versions import older
 
 CONDA_TOOLS = ("micromamba", "mamba", "conda")
-_CHANNEL = ("--override-channels", "-c", "conda-forge")
+WHEELS_ONLY = ("--only-binary", ":all:")
+_EXACTLY = ("--no-deps", *WHEELS_ONLY)
+CONDA_FORGE = ("--override-channels", "-c", "conda-forge")
 
 
 class Commands(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,13 +57,15 @@ def install_commands(
         requirements=tuple(map(as_conda_spec, with_conda)),
         remove=tuple(as_conda_spec(name) for name in action.remove if belongs_to_conda(name)),
         conda=action.conda,
+        is_forced=action.is_forced,
     )
     for_pip = Install(
         requirements=tuple(requirement for requirement in action.requirements if requirement not in with_conda),
         remove=tuple(name for name in action.remove if not belongs_to_conda(name)),
         index=action.index,
+        is_exact=action.is_exact,
     )
-    if python and _uses_uv(python, installed):
+    if python and uses_uv(python, installed):
         return _conda(for_conda, python) + _uv(for_pip, python, store)
     return _conda(for_conda, python) + _pip(for_pip, python, store)
 
@@ -81,7 +85,9 @@ def _conda(action: Install, python: Python | None) -> Commands:
     if not (action.conda or action.requirements):
         return removal
     if action.conda or tool == "micromamba":  # conda has the user's own channels; micromamba often has none
-        options += _CHANNEL
+        options += CONDA_FORGE
+    if action.is_forced:
+        options.append("--force-reinstall")
     install = (tool, "install", *options, *action.conda, *action.requirements)
     return removal + Commands(change=(install,), download=((*install, "--download-only"),), offline=(install,))
 
@@ -90,7 +96,7 @@ def _uv(action: Install, python: Python, store: str) -> Commands:
     removal = _removal(("uv", "pip", "uninstall", "--python", python.executable), action.remove)
     if not action.requirements:
         return removal
-    install = ("uv", "pip", "install", "--python", python.executable, *_index(action.index), *action.requirements)
+    install = ("uv", "pip", "install", "--python", python.executable, *_options(action), *action.requirements)
     # uv has no download command; an install into a spare folder fills its cache.
     download = (*install, "--target", store)
     offline = (*install, *_compiling(python.version))
@@ -98,18 +104,23 @@ def _uv(action: Install, python: Python, store: str) -> Commands:
 
 
 def _pip(action: Install, python: Python | None, store: str) -> Commands:
-    pip = _pip_program(python)
+    pip = pip_program(python)
     removal = _removal((*pip, "uninstall", "-y"), action.remove)
     if not action.requirements:
         return removal
-    wanted = (*_index(action.index), *action.requirements)
+    wanted = (*_options(action), *action.requirements)
     install = (*pip, "install", *wanted)
     download = (*pip, "wheel", "--prefer-binary", "--wheel-dir", store, *wanted)
-    offline = (*pip, "install", "--no-index", "--find-links", store, *action.requirements)
+    exactly = _EXACTLY if action.is_exact else ()
+    offline = (*pip, "install", "--no-index", "--find-links", store, *exactly, *action.requirements)
     return removal + Commands(change=(install,), download=(download,), offline=(offline,))
 
 
-def _pip_program(python: Python | None) -> Command:
+def _options(action: Install) -> tuple[str, ...]:
+    return _EXACTLY if action.is_exact else _index(action.index)
+
+
+def pip_program(python: Python | None) -> Command:
     if not python:
         return ("python", "-m", "pip")
     if python.has_pip:
@@ -126,7 +137,7 @@ def _compiling(python: str | None) -> tuple[str, ...]:
     return () if older(python, "3.8") else ("--compile-bytecode",)
 
 
-def _uses_uv(python: Python, installed: Mapping[str, Package]) -> bool:
+def uses_uv(python: Python, installed: Mapping[str, Package]) -> bool:
     if "uv" not in python.tools:
         return not (python.has_pip or python.bundled_pip)  # it will be named as missing
     return python.made_by_uv or not python.has_pip or any(package.installer == "uv" for package in installed.values())
@@ -151,5 +162,5 @@ def create_commands(
         )
     create: Command = (base or "python", "-m", "venv", folder)
     if maker in CONDA_TOOLS:
-        create = (maker, "create", "-y", "-p", folder, *_CHANNEL, f"python={stack.python}", "pip", *stack.conda)
+        create = (maker, "create", "-y", "-p", folder, *CONDA_FORGE, f"python={stack.python}", "pip", *stack.conda)
     return (create, (python, "-m", "pip", "install", *wanted)) if stack.requirements else (create,)

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from fixes import wants
 from fixes.plan import Prescription
-from fixes.planning.cures import builds, cuda_libraries, environments, extensions, linking, packages, platforms
+from fixes.planning.cures import (
+    builds,
+    cuda_libraries,
+    environments,
+    extensions,
+    leftovers,
+    linking,
+    packages,
+    platforms,
+    runtimes,
+    searching,
+)
 from fixes.planning.draft import Draft
 from fixes.planning.situation import Situation
 from fixes.planning.system_steps import advice_step
@@ -41,6 +52,16 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
             packages.reinstall(draft, want, framework)
         case wants.Companion():
             packages.add_companion(draft, want, framework)
+        case wants.Searched():
+            searching.search(draft, want)
+        case wants.Restored():
+            leftovers.restore(draft, want.leftover)
+        case wants.FrameworkAdded():
+            builds.working_build(draft, want.framework)
+        case wants.SystemLibrary():
+            runtimes.system_library(draft, want)
+        case wants.NewerRuntime():
+            runtimes.newer_runtime(draft, want)
         case wants.FittingExtension():
             extensions.fit_extension(draft, want.distribution)
         case wants.WorkingBuild():

@@ -78,6 +78,9 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
             command += ["--python", self.python.place]
         if self.snapshot.expect:
             command += ["--expect", self.snapshot.expect]
+        program = self.snapshot.program
+        if program and program.command and "--new-env" not in options:
+            return (*command, *options, "--", *program.command)
         return (*command, *options)
 
 

@@ -17,6 +17,9 @@ KEPT_BYTES = 1 << 20
 GRACE_SECONDS = 1.0  # a wedged driver leaves unkillable processes: wait this long, then abandon them
 
 
+Echo = Callable[[bytes], None]
+
+
 class Children:
     """The processes of one examination."""
 
@@ -27,8 +30,19 @@ class Children:
         self.cancelled = False
         self.on_close = contextlib.ExitStack()
 
-    def start(self, command: Sequence[str], env: Mapping[str, str], timeout: float) -> Callable[[], Ended]:
-        """Start a child now, and give the function that waits for it. The deadline holds even if nobody waits."""
+    def start(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        timeout: float,
+        *,
+        echo: Echo | None = None,
+        dumps_stack: bool = False,
+    ) -> Callable[[], Ended]:
+        """Start a child now, and give the function that waits for it. The deadline holds even if nobody waits.
+
+        `echo` is given its output as it comes. With `dumps_stack`, a Python that is late first prints where it is.
+        """
         with self._lock:
             if self.cancelled:
                 return lambda: Ended(how="interrupted")
@@ -47,7 +61,7 @@ class Children:
             self._running.add(process)
 
         endings: list[Ended] = []
-        watcher = _in_background(lambda: endings.append(self._watch(process, timeout)))
+        watcher = _in_background(lambda: endings.append(self._watch(process, timeout, echo, dumps_stack)))
 
         def wait() -> Ended:
             watcher.join()
@@ -55,15 +69,18 @@ class Children:
 
         return wait
 
-    def _watch(self, process: "subprocess.Popen[bytes]", timeout: float) -> Ended:
+    def _watch(self, process: "subprocess.Popen[bytes]", timeout: float, echo: Echo | None, dumps_stack: bool) -> Ended:
         assert process.stdout
-        output = _Drain(process.stdout)
+        output = _Drain(process.stdout, echo)
         # Popen.wait(timeout) polls, which costs up to 50 ms; a blocking wait in a thread does not.
         waiter = _in_background(process.wait)
         deadline = time.monotonic() + timeout
         while waiter.is_alive() and not self.cancelled and time.monotonic() < deadline:
             waiter.join(min(0.1, timeout))
         is_late = waiter.is_alive()
+        if is_late and dumps_stack and not self.cancelled:
+            output.echo = None
+            _abort_python(process)
         _kill_tree(process)
         waiter.join(GRACE_SECONDS)
         with self._lock:
@@ -100,6 +117,25 @@ def _in_background(work: Callable[[], object]) -> threading.Thread:
     return thread
 
 
+def _abort_python(process: "subprocess.Popen[bytes]") -> None:
+    """faulthandler prints the stack on SIGABRT, even from native code. On Ctrl-C a program might save a checkpoint."""
+    import psutil
+
+    if sys.platform == "win32":
+        return
+    with contextlib.suppress(psutil.Error, OSError):
+        first = psutil.Process(process.pid)
+        for member in (first, *first.children(recursive=True)):
+            if "python" in os.path.basename(member.exe()).lower():
+                if sys.platform == "linux":
+                    member.rlimit(psutil.RLIMIT_CORE, (0, 0))
+                member.send_signal(signal.SIGABRT)
+                deadline = time.monotonic() + GRACE_SECONDS
+                while member.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                    time.sleep(0.01)
+                return
+
+
 def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
     if process.returncode is None:
         import psutil
@@ -118,7 +154,8 @@ def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
 class _Drain:
     """Empties a pipe and keeps its two ends, so that a flood costs no memory and hides no last words."""
 
-    def __init__(self, pipe: IO[bytes]) -> None:
+    def __init__(self, pipe: IO[bytes], echo: Echo | None) -> None:
+        self.echo = echo
         self._head = bytearray()
         self._tail = bytearray()
         self._thread = _in_background(lambda: self._read(pipe))
@@ -131,6 +168,8 @@ class _Drain:
                 else:
                     self._tail += block
                     del self._tail[:-KEPT_BYTES]
+                if echo := self.echo:
+                    echo(block)
 
     def text(self) -> str:
         self._thread.join(GRACE_SECONDS)

@@ -12,6 +12,7 @@ def run() -> None:
     import platform
 
     standard = sysconfig.get_path("stdlib")
+    site = sys.modules.get("site")
     version = "{}.{}.{}".format(*sys.version_info[:3])
     wheels = glob.glob(os.path.join(glob.escape(standard), "ensurepip", "_bundled", "pip-*.whl"))
     announce(
@@ -21,6 +22,10 @@ def run() -> None:
         prefix=sys.prefix,
         base_prefix=getattr(sys, "real_prefix", sys.base_prefix),
         path=sys.path,
+        standard=standard,
+        built_in=sys.builtin_module_names,
+        python_path=[] if sys.flags.ignore_environment else os.environ.get("PYTHONPATH", "").split(os.pathsep),
+        user_site=getattr(site, "USER_SITE", None),
         machine=platform.machine(),
         bits=64 if sys.maxsize > 2**32 else 32,
         externally_managed=os.path.exists(os.path.join(standard, "EXTERNALLY-MANAGED")),

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from probes.access.files import listing, read_text
 from probes.catalog.libraries import owner_of
 
+ONLY_FOR_AN_EXTRA = re.compile(r"\bextra\s*==")
 _METADATA_FOLDER = re.compile(r"(.+?)(?:-([0-9][^-]*)(?:-py.*)?)?\.(?:dist|egg)-info")
 _RECORD_ROW = re.compile(r'^"?(.+?)"?,[^,\n]*,(\d*)$', re.MULTILINE)
 
@@ -20,6 +21,7 @@ class Distribution:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.root = os.path.dirname(folder)  # on the import path
         self.leftovers: tuple[str, ...] = ()  # the folders of other installs of it
         named = _METADATA_FOLDER.fullmatch(os.path.basename(folder))
         self.folder_name = canonicalize_name(named[1]) if named else ""
@@ -41,6 +43,13 @@ class Distribution:
         """Not through importlib.metadata, which stops at a malformed header and hides the requirements after it."""
         return [value.strip() for value in re.findall(rf"(?im)^{name}:(.*)", self._head)]
 
+    @property
+    def installer(self) -> str | None:
+        return (self.read_text("INSTALLER") or "").strip() or None
+
+    def stated_name(self) -> str:
+        return canonicalize_name(next(iter(self._headers("Name")), ""))
+
     def stated_version(self) -> str:
         return next(iter(self._headers("Version")), "")
 
@@ -56,10 +65,46 @@ class Distribution:
         except (OSError, ValueError):
             return []
 
+    @functools.cached_property
     def required_names(self) -> set[str]:
         """Without those that only an extra asks for."""
-        lines = [line for line in self.requirements() if not re.search(r"\bextra\s*==", line)]
-        return set(map(canonicalize_name, re.findall(r"^[\w.-]+", "\n".join(lines), re.MULTILINE)))
+        return _names([line for line in self.requirements() if not ONLY_FOR_AN_EXTRA.search(line)])
+
+    @functools.cached_property
+    def mentioned_names(self) -> set[str]:
+        return _names(self.requirements())
+
+    def recorded_files(self) -> list[str]:
+        """Without its metadata and bytecode."""
+        own = os.path.basename(self.folder)
+        paths = (row.rsplit(",", 2)[0].strip('"') for row in (self.read_text("RECORD") or "").split("\n"))
+        return [path for path in paths if path and not path.endswith(".pyc") and not path.startswith(own)]
+
+    @functools.cached_property
+    def top_levels(self) -> set[str]:
+        """The names of the modules and folders that it puts on the import path."""
+        recorded = set(re.findall(r"\n(\w+)(?=/|\.py,|\.[\w.-]*(?:so|pyd),)", "\n" + (self.read_text("RECORD") or "")))
+        return recorded - {"__pycache__"} or set((self.read_text("top_level.txt") or "").split())
+
+    @functools.cached_property
+    def native_files(self) -> list[str]:
+        """Its ELF extension modules and shared libraries."""
+        rows = [row for row in (self.read_text("RECORD") or "").split("\n") if ".so" in row]
+        return [found[1] for row in rows if (found := re.match(r"([^,]+\.so(?:\.\d+)*),", row))]
+
+    def has_recorded(self, path: str) -> bool:
+        """A file, a folder, or a module without its suffix."""
+        return self.recorded_file(re.escape(path) + r"(?:[./][^,\n]*)?") is not None
+
+    def lost_file(self, module_path: str) -> str | None:
+        """The module's recorded file, if that is gone or emptied."""
+        pattern = re.escape(module_path) + r"(?:/__init__\.py|\.py|\.[\w.-]*(?:so|pyd))"
+        row = re.search(rf"^({pattern}),[^,\n]*,(\d*)", self.read_text("RECORD") or "", re.MULTILINE)
+        if not row:
+            return None
+        file = self.locate_file(row[1])
+        is_emptied = row[2] not in ("", "0") and _has_size(file, "0")
+        return str(file) if is_emptied or not file.exists() else None
 
     def recorded_file(self, pattern: str) -> str | None:
         """The first installed file that matches."""
@@ -79,12 +124,16 @@ class Distribution:
         )
 
 
+def _names(requirements: list[str]) -> set[str]:
+    return set(map(canonicalize_name, re.findall(r"^[\w.-]+", "\n".join(requirements), re.MULTILINE)))
+
+
 def distributions_on(import_path: Iterable[str]) -> dict[str, Distribution]:
     """By their folders' names, so that thousands cost no reading."""
     copies: dict[str, list[Distribution]] = {}
     for root in dict.fromkeys(import_path):
         for folder in listing(root):
-            if folder.endswith("-info"):
+            if folder.endswith("-info") and not folder.startswith("~"):  # pip renames what it is removing
                 distribution = Distribution(os.path.join(root, folder))
                 copies.setdefault(distribution.folder_name, []).append(distribution)
     return {name: found[0] if len(found) == 1 else _in_force(found) for name, found in copies.items() if name}
@@ -92,8 +141,8 @@ def distributions_on(import_path: Iterable[str]) -> dict[str, Distribution]:
 
 def _in_force(copies: list[Distribution]) -> Distribution:
     """As in an import, the first on the path wins; and in one folder, the one that describes the files there."""
-    root = os.path.dirname(next((copy for copy in copies if copy.has_files()), copies[0]).folder)
-    rivals = [copy for copy in copies if os.path.dirname(copy.folder) == root]
+    root = next((copy for copy in copies if copy.has_files()), copies[0]).root
+    rivals = [copy for copy in copies if copy.root == root]
     if len(rivals) == 1:
         return rivals[0]
     chosen = max(rivals, key=_merit)

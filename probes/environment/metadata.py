@@ -1,7 +1,6 @@
 """What one distribution's metadata says of it."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
@@ -9,7 +8,7 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from probes.environment.distributions import Distribution
+from probes.environment.distributions import ONLY_FOR_AN_EXTRA, Distribution
 from probes.model.machine import Package
 from probes.versions import numbers
 
@@ -28,14 +27,14 @@ def package_of(distribution: Distribution, markers: Mapping[str, str], *, with_e
     needs = _needs([line for line in distribution.requirements() if _is_needed(line, with_extras)], markers)
     return Package(
         version=version or distribution.folder_version,
-        installer=(distribution.read_text("INSTALLER") or "").strip() or None,
+        installer=distribution.installer,
         origin=origin_of(distribution),
         requires=tuple(needs.requires),
         optional=tuple(needs.optional),
         by_url=tuple(needs.by_url),
         broken_metadata=None if version else distribution.folder,
         leftovers=distribution.leftovers,
-        built_for=_foreign_tag(distribution, markers),
+        built_for=foreign_tag(distribution, markers),
     )
 
 
@@ -44,14 +43,14 @@ def origin_of(distribution: Distribution) -> Literal["editable", "url"] | None:
     if direct:
         return "editable" if re.search(r'"editable"\s*:\s*true', direct) else "url"
     # `setup.py develop` leaves its metadata in the checkout.
-    if os.path.dirname(distribution.folder).endswith("-packages"):
+    if distribution.root.endswith("-packages"):
         return None
     return "editable" if any(distribution.locate_file(name).exists() for name in ("setup.py", "../setup.py")) else None
 
 
 def _is_needed(line: str, with_extras: bool) -> bool:
     """Most lines belong to extras, and parsing them all would double the probe's time."""
-    return not re.search(r"\bextra\s*==", line) or (with_extras and line.startswith("nvidia"))
+    return not ONLY_FOR_AN_EXTRA.search(line) or (with_extras and line.startswith("nvidia"))
 
 
 def _needs(lines: Iterable[str], markers: Mapping[str, str]) -> _Needs:
@@ -70,7 +69,7 @@ def _needs(lines: Iterable[str], markers: Mapping[str, str]) -> _Needs:
     return needs
 
 
-def _foreign_tag(distribution: Distribution, markers: Mapping[str, str]) -> str | None:
+def foreign_tag(distribution: Distribution, markers: Mapping[str, str]) -> str | None:
     """The wheel's Python tag, if its compiled code is for another Python."""
     tags = re.findall(r"^Tag: (\w+)-(\w+)-", distribution.read_text("WHEEL") or "", re.MULTILINE)
     if tags and not any(_runs_on(python, abi, markers["python_version"]) for python, abi in tags):

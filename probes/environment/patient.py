@@ -1,5 +1,6 @@
 """The Python under examination, as it describes itself."""
 
+import dataclasses
 import os
 import re
 
@@ -8,7 +9,7 @@ import msgspec
 from probes.access.dispatch import Event, Transcript, dispatch
 from probes.access.files import read_text
 from probes.access.host import Host
-from probes.environment.interpreters import INSTALLERS, find_installer
+from probes.environment.interpreters import INSTALLERS, choose, find_installer
 from probes.environment.projects import project_of
 from probes.errors import InputError
 from probes.model.facts import Fact, Seen, Unknown, seen
@@ -27,6 +28,10 @@ class Patient(msgspec.Struct, frozen=True, kw_only=True):
     import_path: tuple[str, ...] = ()
     markers: dict[str, str] = {}
     variables: dict[str, str] = {}  # as they are once it has started
+    standard_library: str = ""
+    built_in_modules: tuple[str, ...] = ()
+    python_path: tuple[str, ...] = ()  # the part of the import path that PYTHONPATH gives
+    user_site: str | None = None
 
     @property
     def prefix(self) -> str:
@@ -40,6 +45,15 @@ class Patient(msgspec.Struct, frozen=True, kw_only=True):
 
 def describe(host: Host, command: str, chosen_by: str) -> Patient:
     return patient_from(host, command, chosen_by, dispatch(host, "describe", python=command).transcript())
+
+
+def described(host: Host, requested: str | None) -> Patient:
+    """Outside an examination: its child is cleared away at once."""
+    own = dataclasses.replace(host)
+    try:
+        return describe(own, *choose(own, requested))
+    finally:
+        own.children.close()
 
 
 def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcript) -> Patient:
@@ -72,7 +86,20 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
         import_path=tuple(said["path"]),
         markers=said["markers"],
         variables=said["environment"],
+        standard_library=said["standard"],
+        built_in_modules=tuple(said["built_in"]),
+        python_path=tuple(folder for folder in said["path"] if folder in _absolute(said["python_path"])),
+        user_site=said["user_site"] if said["user_site"] in said["path"] else None,
     )
+
+
+def _absolute(folders: list[str]) -> list[str]:
+    if folders == [""]:
+        return []
+    try:
+        return [os.path.abspath(folder) for folder in folders]
+    except OSError:  # the working folder is gone
+        return folders
 
 
 def _other_series(settings: str, version: str) -> str | None:

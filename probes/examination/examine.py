@@ -1,21 +1,28 @@
 """Runs the probes, side by side where they are independent, and assembles the snapshot."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import msgspec
 
 from probes.access.host import Host
 from probes.builds import survey
 from probes.builds.extensions import installed_extensions
+from probes.builds.unloadable import unloadable
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries, entry_of
 from probes.catalog.native import NativeFiles
+from probes.environment.inventory import Inventory
+from probes.environment.leftovers import leftovers
+from probes.environment.ml_users import ml_users
 from probes.environment.other_pythons import other_pythons
 from probes.environment.packages import packages
 from probes.environment.patient import Patient, patient_from
+from probes.environment.programs import program_of, working_folder
+from probes.environment.shadows import shadows
 from probes.examination.head_start import HeadStart
 from probes.examination.request import Request
 from probes.examination.symptoms import symptoms_in
@@ -32,6 +39,9 @@ from probes.nvidia.query import start_query
 from probes.nvidia.userspace import DriverAnswers, driver_answers
 from probes.platforms import metal, rocm, tpu
 from probes.wording import _
+
+if TYPE_CHECKING:
+    from probes.examination.work import Work
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -68,6 +78,7 @@ class _Examination:
         self.request = request
         self.pool = pool
         self.progress = progress
+        self.users: list[str] = []  # the ML packages
         self.snapshot = Snapshot(
             depth=request.depth, expect=request.expect, framework=request.framework, variables=system.variables(host)
         )
@@ -84,7 +95,9 @@ class _Examination:
         patient = Patient(command="", fact=Unknown(Reason.NO_INTERPRETER.about(started.chosen_by)))
         if started.describing:
             patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
-        natives = self.look_at_environment(patient)
+        inventory = Inventory(patient)
+        natives = self.look_at_environment(inventory)
+        work = self.look_at_modules(inventory)
         searching = None if natives else self.pool.submit(other_pythons, host, patient)
         if is_quick:
             self.inspect_builds(patient, natives)  # while the driver is being asked
@@ -96,8 +109,12 @@ class _Examination:
         self.look_at_platforms(patient, answers.wedged)
         if host.os_name == "windows":
             self.learn(windows=guarded(survey.windows_runtime, host, patient, natives))
+        if work and self.request.program:  # first, while the GPU is free
+            self.progress(_("Running the program"))
+            run, symptoms = work.run_program()
+            self.learn(program=run, symptoms=(*self.snapshot.symptoms, *symptoms))
         if not is_quick:
-            self.validate_and_inspect(patient, natives, answers.wedged)
+            self.validate_and_inspect(patient, natives, work, answers.wedged)
         if searching:
             self.learn(other_pythons=searching.result())
         return self.snapshot
@@ -110,11 +127,39 @@ class _Examination:
             toolkits=toolkits.toolkits(self.host),
         )
 
-    def look_at_environment(self, patient: Patient) -> list[NativeFiles]:
-        self.learn(python=patient.fact, packages=guarded(packages, patient))
+    def look_at_environment(self, inventory: Inventory) -> list[NativeFiles]:
+        patient = inventory.patient
+        with contextlib.suppress(OSError):
+            self.users = ml_users(inventory)
+        self.learn(python=patient.fact, packages=guarded(packages, inventory, self.users))
         natives = survey.installed_libraries(patient, self.snapshot.installed, self.libraries_asked_for())
         self.learn(builds=tuple(native.build for native in natives))
         return natives
+
+    def look_at_modules(self, inventory: Inventory) -> "Work | None":
+        """Gives what runs the patient's own code, where any is to run."""
+        request, patient = self.request, inventory.patient
+        if isinstance(patient.fact, Unknown) or request.area not in (None, "packages"):
+            return None
+        program = program_of(self.host, patient, request.program) if request.program else None
+        users = self.users_asked_for(inventory)
+        self.learn(
+            shadows=shadows(inventory, program.folder if program else working_folder(), self.users),
+            leftovers=leftovers(inventory),
+            unloadable=unloadable(survey.loader_of(self.host, patient), inventory, users),
+        )
+        if request.depth == "quick" and not program:
+            return None
+        from probes.examination.work import Work  # a quick check does without it
+
+        return Work(
+            host=self.host, request=request, inventory=inventory, users=users, program=program, seen=self.snapshot
+        )
+
+    def users_asked_for(self, inventory: Inventory) -> list[str]:
+        if not self.request.framework:
+            return self.users
+        return inventory.standing_on(entry_of(self.request.framework).distributions)
 
     def libraries_asked_for(self) -> list[Entry]:
         if self.request.area == "opencl":
@@ -183,12 +228,19 @@ class _Examination:
         if request.area == "opencl" and not request.expect and found and isinstance(found.icds, Seen):
             self.learn(expect="opencl")
 
-    def validate_and_inspect(self, patient: Patient, natives: list[NativeFiles], wedged: bool) -> None:
+    def validate_and_inspect(
+        self, patient: Patient, natives: list[NativeFiles], work: "Work | None", wedged: bool
+    ) -> None:
         from probes.examination import jobs, room, validation  # a quick check does without them
 
         room.refuse_what_cannot_fit(self.snapshot, max(self.request.sizes))
         planned = jobs.jobs(self.snapshot, patient, wedged=wedged, connect=self.request.connect)
         validating = self.pool.submit(validation.validate, self.host, planned, self.request, self.progress)
+        importing = self.pool.submit(work.import_packages, wedged=wedged) if work else None
         self.inspect_builds(patient, natives)  # while the framework is being imported
         runs, symptoms = validating.result()
         self.learn(runs=tuple(runs), symptoms=(*self.snapshot.symptoms, *symptoms))
+        if work and importing:
+            self.progress(_("Importing the ML packages"))
+            imports, symptoms = importing.result()
+            self.learn(imports=(*work.trace_libraries(runs), *imports), symptoms=(*self.snapshot.symptoms, *symptoms))

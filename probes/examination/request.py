@@ -17,6 +17,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     area: str | None = None  # probe it even if nothing points to it
     framework: str | None = None  # leave the others out
     sizes: tuple[int, ...] = (CHECK_SIZE,)  # of the matrices
+    program: tuple[str, ...] = ()  # the user's own, as the test
+    imports_all: bool = False  # every ML package, not only those that nothing else requires
     timing_seconds: float = 0.0  # how long to repeat the warm call
 
 

@@ -6,9 +6,14 @@ from probes.model.facts import Model
 from probes.model.marks import DistributionName, Label, Name, Private, Verbatim, Version, Volatile
 
 # What an error says is lacking. "binary" is native code that was built against another release.
-Lack = Literal["module", "name", "argument", "binary", "library", "library-version", "file"]
+Lack = Literal["module", "name", "member", "argument", "arity", "binary", "library", "library-version", "file"]
 Code = Literal["program", "package", "standard"]
 Ending = Literal["passed", "failed", "timeout", "interrupted"]
+
+
+NO_LONGER_STANDARD = ("imp", "asyncore", "asynchat", "cgi", "imghdr", "sndhdr", "aifc", "audioop", "pipes", "lib2to3")
+# Left out of a Python that was built without the system's headers.
+OPTIONAL_IN_PYTHON = ("_bz2", "_lzma", "_sqlite3", "_ssl", "_ctypes", "_tkinter", "tkinter", "_curses")
 
 
 class Party(Model, frozen=True, kw_only=True):
@@ -31,22 +36,34 @@ class Frame(Model, frozen=True, kw_only=True):
 
 class Failure(Model, frozen=True, kw_only=True):
     error: str  # the exception's line, or the Reason that the process ended
-    exception: Verbatim[str | None] = None  # its class; None where no traceback was printed
+    exception: Verbatim[str | None] = None  # its class; None where none was printed
     frames: Volatile[tuple[Frame, ...]] = ()  # the outermost first
     in_import: bool = False  # a package was being imported
+    is_deliberate: bool = False  # a raise or assert statement made it, and not one about the machine
     lack: Verbatim[Lack | None] = None
-    wanted: Name[str | None] = None  # the module, name, argument, library or symbol that is lacking
+    wanted: Name[str | None] = None  # the module, name, argument, library, symbol or file that is lacking
     asker: Party | None = None  # None: the program itself
     provider: Party | None = None  # who should have had it
-    supplier: Verbatim[str | None] = None  # the requirement that brings a missing module, where that is known
-    is_own: bool = False  # what lacks it is the program's own code
+    lacking_code: Verbatim[Code | None] = None  # whose code should have had it
     is_misspelt: bool = False  # Python offered a name that is a slip of the finger away
-    shadow: Name[str | None] = None  # a file outside the environment that stood in for a module
-    found_in: Name[str | None] = None  # another Python that has the missing module
+    pins: Version[tuple[str, ...]] = ()  # the cure, where metadata or a table gives one
+    library: Name[str | None] = None  # the system's library that is too old
+    shadow: Name[str | None] = None  # a module from outside the environment that had a part in it
+    other_python: Name[str | None] = None  # what ran the program in the patient's place
 
     @property
     def parties(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(party.name for party in (self.provider, self.asker) if party))
+
+    @property
+    def owners(self) -> tuple[Party, ...]:
+        """Of its frames, the innermost first."""
+        return tuple(dict.fromkeys(frame.owner for frame in reversed(self.frames) if frame.owner))
+
+    @property
+    def place(self) -> Frame | None:
+        """The innermost frame outside the standard library."""
+        return next((frame for frame in reversed(self.frames) if frame.code != "standard"), None)
 
 
 class ProgramRun(Model, frozen=True, kw_only=True):

@@ -93,6 +93,13 @@ class Reason(Kind):
     RAN_ELSEWHERE = "ran-elsewhere"
     RELATIVE_ERROR = "relative-error"
 
+    # Why a package was not imported, or would not be.
+    NO_TIME = "no-time-left"
+    NEEDS_NETWORK = "needs-network"
+    NEEDS_ITS_USER = "needs-its-user"
+    COULD_TAKE_TPU = "could-take-tpu"
+    UNLOADABLE = "would-not-load"
+
 
 class Place(Kind):
     # Where a fact was read or looked for, if that is no path and no program.

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 QuoteKind = Literal["log", "kernel-log", "output"]
 KERNEL_LOG = "kernel log"
+PROGRAM = "program"  # the user's own
 
 
 class QuotedFrom(NamedTuple):
@@ -24,6 +25,8 @@ def parse(source: str) -> QuotedFrom | None:
     """None for a source that is not someone's output, such as a file or a call."""
     if source == KERNEL_LOG:
         return QuotedFrom("kernel-log")
+    if source == PROGRAM:
+        return QuotedFrom("output")
     if line := re.fullmatch(r"line (\d+)", source):
         return QuotedFrom("log", line[1])
     if output := re.fullmatch(r"(.+)'s output", source):

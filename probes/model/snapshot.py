@@ -6,6 +6,7 @@ from probes.model.facts import UNKNOWN, Fact, Model, seen
 from probes.model.failures import Import, ProgramRun
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
 from probes.model.marks import Name, Verbatim, Volatile
+from probes.model.modules import Leftover, Shadow
 from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Switch, Toolkit
 from probes.model.platforms import MacGpu, Opencl, Plaidml, Rocm, Tpu
 from probes.model.runs import LogFacts, Run, Symptom
@@ -30,6 +31,9 @@ class Snapshot(Model, frozen=True, kw_only=True):
     pci: Fact[tuple[PciDevice, ...]] = UNKNOWN
     python: Fact[Python] = UNKNOWN
     packages: Fact[Packages] = UNKNOWN
+    shadows: tuple[Shadow, ...] = ()
+    leftovers: tuple[Leftover, ...] = ()
+    unloadable: tuple[Import, ...] = ()  # the imports that the packages' native files would fail
     other_pythons: tuple[OtherPython, ...] = ()
     builds: tuple[Build, ...] = ()
     extensions: tuple[Extension, ...] = ()
@@ -68,6 +72,11 @@ class Snapshot(Model, frozen=True, kw_only=True):
     def is_jetson(self) -> bool:
         system = seen(self.system)
         return system is not None and system.jetson
+
+    @property
+    def rocm_targets(self) -> tuple[str, ...]:
+        rocm = seen(self.rocm)
+        return (rocm and seen(rocm.targets)) or ()
 
     @property
     def installed(self) -> dict[str, Package]:

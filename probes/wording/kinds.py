@@ -1,6 +1,9 @@
 """The words for the reasons and places that facts store."""
 
+import re
+
 from probes.model import quotes
+from probes.model.failures import Frame
 from probes.model.kinds import Place, Reason, kind_of, values_of
 from probes.wording import N_, Message, _
 
@@ -66,6 +69,11 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.NO_DEVICE: (N_("it lists no {device}"), ("device",)),
     Reason.RAN_ELSEWHERE: (N_("asked for {asked}, ran on {used}"), ("asked", "used")),
     Reason.RELATIVE_ERROR: (N_("relative error {error}, where {allowed} is allowed"), ("error", "allowed")),
+    Reason.NO_TIME: (N_("out of time; --deep imports all"), ()),
+    Reason.NEEDS_NETWORK: (N_("it uses the network as it is imported"), ()),
+    Reason.NEEDS_ITS_USER: (N_("it needs your home folder, a terminal or arguments"), ()),
+    Reason.COULD_TAKE_TPU: (N_("its framework could take the TPU"), ()),
+    Reason.UNLOADABLE: (N_("the loader would refuse {file}"), ("file",)),
     Place.PCI_BUS: (N_("the PCI bus"), ()),
     Place.DRIVER: (N_("the driver"), ()),
     Place.PLUG_AND_PLAY: (N_("Plug and Play"), ()),
@@ -93,6 +101,14 @@ def in_words(stored: str | None, depth: int = 0) -> str:
     return message.filled(**values)
 
 
+def place_in_words(frame: Frame) -> str:
+    """A package's file is named from the top of the package."""
+    path = re.split(r"-packages[/\\]", frame.path)[-1]
+    if frame.function in ("", "<module>"):
+        return _("{file}, line {line}", file=path, line=frame.line)
+    return _("{file}, line {line}, in {function}", file=path, line=frame.line, function=frame.function)
+
+
 def source_in_words(source: str) -> str:
     """Where a fact or a message was read."""
     quoted = quotes.parse(source)
@@ -100,6 +116,8 @@ def source_in_words(source: str) -> str:
         return in_words(source)
     if quoted.kind == "log":
         return _("line {number}", number=quoted.value)
+    if source == quotes.PROGRAM:
+        return _("the program's output")
     if quoted.kind == "output":
         return _("{library}'s output", library=quoted.value)
     return _("kernel log")

@@ -1,0 +1,135 @@
+"""A module or a system library that is not there, or is too old."""
+
+from doctor.judging.case import Case
+from doctor.judging.rule import IMPORT, Said, check_for, rule
+from doctor.judging.stages import Stage
+from doctor.judging.troubles import Trouble
+from doctor.rules.traced import asker_of, searched, traced, troubles_of
+from fixes.wants import Advice, FrameworkAdded, NewerRuntime, Reinstalled, SystemLibrary, Want
+from probes.catalog.libraries import owner_of
+from probes.model.facts import seen
+from probes.wording import N_, _
+
+
+@check_for("package.missing")
+def module_not_installed(case: Case) -> Said:
+    for trouble in troubles_of(case, "package.missing"):
+        failure = trouble.failure
+        if failure.provider and failure.provider.version:
+            title = _(
+                "{asker} imports {module}, which {provider} does not have",
+                asker=asker_of(failure),
+                module=failure.wanted,
+                provider=str(failure.provider),
+            )
+        else:
+            title = _(
+                "{asker} imports {module}, which is not installed", asker=asker_of(failure), module=failure.wanted
+            )
+        yield traced(case, trouble, title, _supply(case, trouble))
+
+
+def _supply(case: Case, trouble: Trouble) -> Want:
+    failure = trouble.failure
+    entry = owner_of(failure.provider.name) if failure.provider else None
+    if not failure.pins:
+        return Advice(
+            summary=N_(
+                "If {module} is your own code, run the program from the folder that holds it. Otherwise look up the "
+                "name to install in its documentation: a package that just has the module's name may be a stranger's.",
+                module=failure.wanted,
+            )
+        )
+    if entry and entry.is_framework and trouble.package:
+        return Advice(
+            summary=N_(
+                "If you use {package}, install {library}: accel-doctor plan --framework {name} says how. "
+                "Otherwise remove {package}.",
+                package=trouble.package,
+                library=entry.label,
+                name=entry.name,
+            )
+        )
+    if entry and entry.is_framework and {"cuda", "rocm"}.intersection(case.goals):
+        return FrameworkAdded(framework=entry.name)
+    return searched(trouble)
+
+
+@check_for("package.damaged")
+def file_unusable(case: Case) -> Said:
+    installed = case.snapshot.installed
+    for trouble in troubles_of(case, "package.damaged"):
+        provider = trouble.failure.provider
+        if provider and not (provider.name in installed and installed[provider.name].lost_file):
+            title = _("A file of {package} is missing, empty or cut short", package=str(provider))
+            want = Reinstalled(distribution=provider.name)
+            yield traced(case, trouble, title, want, remark=trouble.failure.wanted, packages=(provider.name,))
+
+
+@rule(
+    "system.library-missing",
+    Stage.INSTALL,
+    title=N_("A library of the system is not installed"),
+    page=N_(
+        "Wheels bring most of their native code, but leave a few libraries to the system: libGL for OpenCV's windows, "
+        "libgomp for LightGBM. Slim container images have none of them."
+    ),
+    explains=IMPORT,
+)
+def library_missing(case: Case) -> Said:
+    for trouble in troubles_of(case, "system.library-missing"):
+        failure = trouble.failure
+        title = _(
+            "{asker} needs the system library {library}, which is not installed",
+            asker=asker_of(failure),
+            library=failure.wanted,
+        )
+        want = SystemLibrary(soname=failure.wanted or "", asker=failure.asker.name if failure.asker else None)
+        yield traced(case, trouble, title, want)
+
+
+@rule(
+    "system.library-too-old",
+    Stage.INSTALL,
+    title=N_("The C or C++ library is older than a package was built for"),
+    page=N_(
+        "GLIBCXX and CXXABI belong to libstdc++, of which a conda environment has its own. GLIBC belongs to the "
+        "system and cannot be upgraded alone: there the cure is an older build of the package, or a newer system."
+    ),
+    explains=(*IMPORT, "package.numpy"),
+)
+def library_too_old(case: Case) -> Said:
+    for trouble in troubles_of(case, "system.library-too-old"):
+        failure = trouble.failure
+        title = _(
+            "{asker} needs {version}, which {library} does not have",
+            asker=asker_of(failure),
+            version=failure.wanted,
+            library=failure.library,
+        )
+        yield traced(case, trouble, title, NewerRuntime(otherwise=searched(trouble)))
+
+
+@rule(
+    "python.wrong-environment",
+    Stage.PYTHON,
+    title=N_("Another Python ran than the one that has the package"),
+    page=N_(
+        "sudo, an editor, a notebook's kernel and a script's first line each choose a Python of their own. "
+        "After --, a first word `python` always means the one under examination."
+    ),
+    explains=(*IMPORT, "package.missing"),
+    ask='python -c "import sys; print(sys.executable)"',
+)
+def another_python_ran(case: Case) -> Said:
+    python = seen(case.snapshot.python)
+    executable = python.executable if python else "python"
+    for trouble in troubles_of(case, "python.wrong-environment"):
+        title = _("The program was run by another Python than {python}", python=executable)
+        advice = Advice(
+            summary=N_(
+                "Start the program with {python}. If the other Python is the one that you mean, name it with --python.",
+                python=executable,
+            )
+        )
+        yield traced(case, trouble, title, advice, remark=trouble.failure.other_python)

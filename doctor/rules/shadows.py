@@ -1,0 +1,125 @@
+"""A module that comes from outside the environment."""
+
+import os
+
+import msgspec
+
+from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem
+from doctor.judging.rule import IMPORT, Said, rule
+from doctor.judging.stages import Stage
+from doctor.judging.troubles import troubles
+from doctor.results.report import Severity
+from doctor.rules.clashes import standing_clashes
+from fixes.wants import Advice
+from probes.catalog.libraries import NUMPY, owner_of
+from probes.environment.ml_packages import is_ml_package
+from probes.model.modules import Shadow
+from probes.requirements import requirement_name, violates
+from probes.wording import N_, _
+from probes.wording.kinds import in_words
+from probes.wording.lists import listed, shortened
+
+# `import numpy` loads these, and a file of the same name takes their place.
+_USED_BY_NUMPY = (
+    *("ast", "contextlib", "copy", "ctypes", "datetime", "enum", "functools", "inspect", "json", "logging", "math"),
+    *("numbers", "operator", "pickle", "platform", "random", "re", "secrets", "token", "tokenize", "types", "typing"),
+)
+_NO_USER_SITE = Advice(
+    summary=N_(
+        "Set PYTHONNOUSERSITE=1, so that Python leaves out the packages that pip install --user put in your home. "
+        "Installing into the environment changes nothing while they come first."
+    )
+)
+
+
+@rule(
+    "package.shadowed",
+    Stage.PYTHON,
+    title=N_("Python takes a module from outside the environment"),
+    page=N_(
+        "The script's folder, PYTHONPATH and the user's site-packages all come before the environment's own packages. "
+        "A copy there that does no harm is a note."
+    ),
+    explains=(*IMPORT, "package.*", "python.unsupported", "system.library-*"),
+    ask='python -c "import sys; print(sys.path)"',
+)
+def shadowed(case: Case) -> Said:
+    errors = {trouble.failure.shadow: trouble.failure.error for trouble in reversed(troubles(case))}
+    by_origin: dict[object, list[Problem]] = {}
+    for shadow in case.snapshot.shadows:
+        if problem := _problem(case, shadow, errors.get(shadow.path)):
+            origin = shadow.path if shadow.route == "folder" else os.path.dirname(shadow.path)
+            by_origin.setdefault((origin, problem.severity), []).append(problem)
+    for problems in by_origin.values():
+        yield _joined(problems)
+
+
+def _joined(problems: list[Problem]) -> Problem:
+    """One folder may bring dozens of packages."""
+    others = [name for problem in problems[1:] for name in problem.packages]
+    if not others:
+        return problems[0]
+    also = _("also from there: {packages}", packages=listed(others))
+    return msgspec.structs.replace(
+        problems[0], evidence=(*problems[0].evidence, also), packages=(*problems[0].packages, *others)
+    )
+
+
+def _problem(case: Case, shadow: Shadow, error: str | None) -> Problem | None:
+    severity = "error" if error else _severity(case, shadow)
+    if severity == "note" and shadow.is_standard:
+        return None
+    evidence = [shortened(in_words(error))] if error else []
+    if shadow.hides and shadow.route != "folder":
+        evidence.append(_("the environment's own is {package}", package=str(shadow.hides)))
+    return Problem(
+        title=_title(shadow),
+        evidence=tuple(evidence),
+        severity=severity,
+        packages=tuple(dict.fromkeys(party.name for party in (shadow.hides, shadow.copy) if party)),
+        wants=(_cure(shadow),),
+    )
+
+
+def _severity(case: Case, shadow: Shadow) -> Severity:
+    snapshot = case.snapshot
+    if snapshot.program and snapshot.program.works:
+        return "note"
+    if shadow.is_standard:
+        return "warning" if shadow.module in _USED_BY_NUMPY and NUMPY in snapshot.installed else "note"
+    if shadow.is_unusable:
+        return "error"
+    if shadow.copy:
+        return "warning" if _does_not_fit(case, shadow.copy.name, shadow.copy.version) else "note"
+    # A project's own datasets.py is meant to be found. Nothing can stand in for NumPy or a framework.
+    name = shadow.hides.name if shadow.hides else ""
+    if shadow.path.endswith(".py") and (name == NUMPY or owner_of(name)):
+        return "error"
+    is_required = any(name in map(requirement_name, package.requires) for package in snapshot.installed.values())
+    return "warning" if shadow.path.endswith(".py") and is_required and is_ml_package(name) else "note"
+
+
+def _does_not_fit(case: Case, name: str, version: str) -> bool:
+    if any(clash.fault.package == name for clash in standing_clashes(case)):
+        return True
+    declared = [requirement for package in case.snapshot.installed.values() for requirement in package.requires]
+    return any(violates(version, requirement) for requirement in declared if requirement_name(requirement) == name)
+
+
+def _title(shadow: Shadow) -> str:
+    if shadow.route == "PYTHONPATH":
+        return _("PYTHONPATH makes {module} come from {path}", module=shadow.module, path=shadow.path)
+    if shadow.route == "user-site":
+        return _("{module} comes from your own site-packages, {path}", module=shadow.module, path=shadow.path)
+    if shadow.is_standard:
+        return _("{path} takes the place of Python's own {module}", path=shadow.path, module=shadow.module)
+    return _("{path} takes the place of {package}", path=shadow.path, package=str(shadow.hides or shadow.module))
+
+
+def _cure(shadow: Shadow) -> Advice:
+    if shadow.route == "user-site":
+        return _NO_USER_SITE
+    if shadow.route == "PYTHONPATH":
+        return Advice(summary=N_("Take {folder} off PYTHONPATH.", folder=os.path.dirname(shadow.path)))
+    return Advice(summary=N_("Rename {path}, or work in another folder.", path=shadow.path))

@@ -1,0 +1,43 @@
+"""The system's libraries, and the C++ runtime of a conda environment."""
+
+from fixes import wants
+from fixes.knowledge import system_libraries
+from fixes.plan import Install
+from fixes.planning.cures.searching import search
+from fixes.planning.draft import Draft
+from probes.requirements import is_version
+from probes.wording import _
+
+# conda-forge moved the library from the first to the second, and an old first one overwrites the second's file.
+_CONDA_RUNTIME = ("libstdcxx-ng>=15", "libstdcxx>=15")
+
+
+def system_library(draft: Draft, want: wants.SystemLibrary) -> None:
+    system, package = draft.situation.system, draft.snapshot.installed.get(want.asker or "")
+    command = system_libraries.install_command(want.soname, draft.snapshot.os, system.family if system else None)
+    commands = (command,) if command else ()
+    twin = system_libraries.headless_twin(want.asker, want.soname)
+    if want.asker and twin and package and is_version(package.version) and package.installer != "conda":
+        remove = tuple(name for name in (want.asker, twin) if name in draft.snapshot.installed)
+        draft.pin(wants.Pin(requirements=(f"{twin}=={package.version}",), remove=remove))
+        summary = _(
+            "Or, if you need its windows, install the system package that holds {library}.", library=want.soname
+        )
+    else:
+        summary = _("Install the system package that holds {library}.", library=want.soname)
+    draft.advise(summary, *commands)
+
+
+def newer_runtime(draft: Draft, want: wants.NewerRuntime) -> None:
+    failure, python = want.otherwise.failure, draft.situation.python
+    is_conda = python is not None and python.kind == "conda"
+    if not (python and is_conda and (failure.wanted or "").startswith(("GLIBCXX", "CXXABI"))):
+        search(draft, want.otherwise)
+        draft.advise(_("Or move to a newer system or container image. Never replace the system's own libc by hand."))
+        return
+    summary = _("Install a newer C++ library in the environment.")
+    draft.install(Install(conda=_CONDA_RUNTIME, is_forced=True), summary)
+    if not (failure.library or "").startswith(python.prefix or ""):
+        draft.advise(
+            _("Put {folder} first on LD_LIBRARY_PATH, since another copy is loaded now.", folder=f"{python.prefix}/lib")
+        )

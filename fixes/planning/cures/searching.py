@@ -1,0 +1,55 @@
+"""A cure that only trying can prove, or find."""
+
+from fixes import wants
+from fixes.knowledge.pythons import has_wheel
+from fixes.plan import Install, Search, Step
+from fixes.planning.cures.extensions import fit_extension
+from fixes.planning.draft import Draft
+from fixes.planning.installers import install_commands
+from fixes.planning.suspects import first_suspect
+from probes.model.failures import Failure
+from probes.requirements import is_plain
+from probes.wording import _
+from probes.wording.lists import joined
+
+
+def search(draft: Draft, want: wants.Searched) -> None:
+    situation, failure = draft.situation, want.failure
+    action = Search(failure=failure, package=want.package, module=want.module)
+    if failure.lack == "binary" and failure.asker and not failure.pins and fit_extension(draft, failure.asker.name):
+        draft.keep_in_reserve(action)
+        return
+    pins = tuple(pin for pin in failure.pins if is_plain(pin) and has_wheel(pin, situation.python_series))
+    suspect = first_suspect(failure)
+    if pins and situation.may_install:
+        summary = _("Install {packages}.", packages=", ".join(pins))
+        commands = install_commands(Install(requirements=pins), situation.python, draft.snapshot.installed).change
+    elif situation.may_apply:
+        summary = _to_search(failure, suspect)
+        commands = (situation.fix_command(),)
+    else:
+        summary = _by_hand(failure, suspect)
+        commands = ()
+    if situation.may_apply:
+        draft.add(Step(summary, "confirm", commands), action)
+    else:
+        draft.advise(summary, *commands)
+
+
+def _to_search(failure: Failure, suspect: str | None) -> str:
+    if not suspect:
+        return _("Try other releases of the packages involved. Only such a search can tell which work.")
+    return _(
+        "Find the newest release of {package} that works here. Only a search can tell it, and check stays offline.",
+        package=suspect,
+    )
+
+
+def _by_hand(failure: Failure, suspect: str | None) -> str:
+    if failure.asker and suspect and suspect != failure.asker.name:
+        wanted = _(
+            "Install a release of {package} from the time of {asker}.", package=suspect, asker=str(failure.asker)
+        )
+    else:
+        wanted = _("Install another release of {package}.", package=suspect or _("the package that fails"))
+    return joined(wanted, _("In a virtual environment, accel-doctor fix searches for one that works."), by=" ")
