@@ -74,6 +74,10 @@ class Resolver:
             self._load(native, [_Need(name, (file,)) for name in _linked(file)], loaded)
         for name in native.opens:
             self._load(native, [_Need(name, native.linking_files)], loaded)
+        if any(library.is_unreachable for library in loaded.values()):  # the cure should reach these too
+            seldom = dict(loaded)
+            self._load(native, [_Need(name, native.linking_files) for name in native.opens_seldom], seldom)
+            loaded |= {name: library for name, library in seldom.items() if library.is_unreachable}
         return tuple(loaded.values())
 
     def _load(self, native: NativeFiles, needs: list[_Need], loaded: dict[str, SharedLibrary]) -> None:

@@ -54,6 +54,7 @@ class NativeFiles(msgspec.Struct, frozen=True, kw_only=True):
     kernel_files: tuple[str, ...] = ()
     linking_files: tuple[str, ...] = ()  # their linked CUDA libraries are needed; the first is the one that opens
     opens: tuple[str, ...] = ()  # libraries opened by name at run time, in order
+    opens_seldom: tuple[str, ...] = ()  # only some programs need these, so their absence is no fault
     bundled: tuple[str, ...] = ()  # folders that the framework adds to the search itself
     prefers_pip: bool = False  # loads pip's nvidia-* copies by their paths
     falls_back_to_pip: bool = False

@@ -8,9 +8,11 @@ import msgspec
 from probes.access.files import distinct_files, read_text
 from probes.binaries.headers import linked_names
 from probes.catalog.native import Installation, NativeFiles, as_described
+from probes.model.cuda_names import CUDA_LIBRARY
 from probes.versions import major
 
 _NVRTC = {"11": ("11.2", "112"), "12": ("12", "120"), "13": ("13", "130")}  # in its name on Linux, and on Windows
+_SELDOM_USED = ("libs/curand", "libs/cusolver", "libs/cusparse", "../../cupy/cuda/cufft")
 
 
 def native_files(installation: Installation) -> NativeFiles | None:
@@ -29,6 +31,7 @@ def native_files(installation: Installation) -> NativeFiles | None:
     stated = re.search(r'"cuda": "(\d+(?:\.\d+)?)', read_text(f"{folder}/.data/_wheel.json") or "")
     cuda = stated[1] if stated else native.build.cuda
     linking = (*_modules(backends, "libs/nvrtc"), *_modules(backends, "libs/cublas"), *runtime)
+    others = [file for name in _SELDOM_USED for file in _modules(backends, name)]
     on_windows = any(file.endswith(".pyd") for file in native.kernel_files)
     uses_pathfinder = "pathfinder" in (read_text(f"{folder}/_environment.py") or "")
     return msgspec.structs.replace(
@@ -36,6 +39,7 @@ def native_files(installation: Installation) -> NativeFiles | None:
         build=installation.build(accelerator="cuda", cuda=cuda),
         linking_files=linking or native.linking_files,
         opens=_opened(str(major(cuda)), on_windows) if major(installation.version) >= 13 else (),
+        opens_seldom=tuple(name for file in others for name in linked_names(file) if CUDA_LIBRARY.fullmatch(name)),
         prefers_pip=uses_pathfinder,
         last_roots=("$CUDA_PATH", "$CUDA_HOME", installation.prefix) if uses_pathfinder or on_windows else (),
     )
