@@ -86,6 +86,15 @@ def _title(trouble: Trouble) -> str:
         return _("{asker} was built for another release or build than {provider}", asker=asker, provider=provider)
     if not failure.wanted:
         return _("{asker} does not work with {provider}", asker=asker, provider=provider)
+    if failure.lack == "argument":
+        callee, _bracket, keyword = failure.wanted.partition("(")
+        return _(
+            "{asker} passes {keyword} to {callee}, which {provider} does not take",
+            asker=asker,
+            keyword=keyword.rstrip("=)"),
+            callee=f"{callee}()" if callee else _("a function"),
+            provider=provider,
+        )
     if failure.lack == "arity":
         return _(
             "{asker} calls {name} with other arguments than {provider} takes",

@@ -39,6 +39,9 @@ class _Tables:
 
     def defines(self, name: str) -> bool:
         """As the loader asks: through the hash table, since a framework has a hundred thousand symbols."""
+        if ".gnu.hash" not in self.sections:  # an old linker's; that it names the symbol must do
+            start, size = self.sections[".dynstr"]
+            return self.content.find(name.encode("latin-1") + b"\0", start, start + size) >= 0
         table = self.sections[".gnu.hash"][0]
         buckets, first, filter_words = _HASH_HEADER.unpack_from(self.content, table)
         code = _hash(name)

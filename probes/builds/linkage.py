@@ -95,12 +95,13 @@ class Linkage:
         for name in filter(exporter_of, linked):
             if name not in exported and not self._loader.find(name, (file,)):
                 return Obstacle("binary", name)
-        others = [self._find(name, file, owner) for name in linked]
+        others = [self._find(name, file, owner) for name in linked if not is_gpu_library(name)]
         if not all(others):
             return None
         # C symbols may come from any library that the process has loaded.
         wanted = [name for name in undefined_symbols(file) if name.startswith("_Z") or framework in name]
-        near = (*exported.values(), *filter(None, others), *self._shipped_by(owner).values())
+        near = (*self._shipped_by(framework).values(), *filter(None, others), *self._shipped_by(owner).values())
+        near = tuple(sorted(near, key=lambda path: path not in exported.values()))
         lacking = not_defined_in(wanted, dict.fromkeys(path for path in near if read_headers(path)))
         lacking = not_defined_in(lacking, self._beneath(near, framework))
         return Obstacle("binary", lacking[0]) if lacking else None

@@ -1,5 +1,6 @@
 """The packages whose native code cannot be loaded. Sound packages also ship optional files that cannot."""
 
+import functools
 import os
 from collections.abc import Collection
 
@@ -43,6 +44,10 @@ class _Package:
         inside = [path for path in self._distribution.native_files if not path.startswith("..")]
         self._files = {path: os.path.join(self._distribution.root, path) for path in inside}
 
+    @functools.cached_property
+    def _graph(self) -> ImportGraph:
+        return ImportGraph(self._distribution)
+
     def failed_import(self) -> Import | None:
         obstacles = {path: self._linkage.obstacle(file, self._name) for path, file in self._files.items()}
         stopped = {path: obstacle for path, obstacle in obstacles.items() if obstacle}
@@ -50,11 +55,10 @@ class _Package:
             return misfit
         if not stopped:
             return None
-        graph = ImportGraph(self._distribution)
         is_all_stopped = owner_of(self._name) is not None and len(stopped) == len(self._files)
         for path, obstacle in stopped.items():
             is_too_new = obstacle.lack == "library-version" and ".cpython-" in path and "/tests/" not in path
-            if is_all_stopped or is_too_new or graph.always_loads(path):
+            if is_all_stopped or is_too_new or self._graph.always_loads(path):
                 return self._import(path, obstacle, self._name if obstacle.lack == "file" else None)
         return None
 
@@ -68,9 +72,15 @@ class _Package:
         for framework, linking in by_framework.items():
             if not self._extends(framework, linking):
                 continue
-            first = self._linkage.misfit(self._files[linking[0]], self._name, framework)
-            if first and all(self._linkage.misfit(self._files[path], self._name, framework) for path in linking[1:]):
-                return self._import(linking[0], first, framework)
+            obstacles = {path: self._linkage.misfit(self._files[path], self._name, framework) for path in linking}
+            misfits = {path: obstacle for path, obstacle in obstacles.items() if obstacle}
+            names = set(map(os.path.basename, misfits))
+            fitting = [
+                path for path in linking if path not in misfits and names.isdisjoint(linked_names(self._files[path]))
+            ]
+            for path, obstacle in misfits.items():
+                if not fitting or self._graph.always_loads(path):
+                    return self._import(path, obstacle, framework)
         return None
 
     def _extends(self, framework: str, linking: list[str]) -> bool:
@@ -79,8 +89,7 @@ class _Package:
             return False
         if framework in self._inventory.required_by(self._name) or len(linking) == len(self._files):
             return True
-        graph = ImportGraph(self._distribution)
-        return any(map(graph.always_loads, linking))
+        return any(map(self._graph.always_loads, linking))
 
     def _import(self, path: str, obstacle: Obstacle, provider: str | None) -> Import:
         failure = Failure(

@@ -164,6 +164,7 @@ def _error(raised: Raised, lack: Lacking | None) -> str:
         line = next(
             (f"{raised.exception}: {own.strip()}" for own in raised.message.split("\n") if lack.wanted in own), line
         )
+    line = re.sub(r"(cannot import name .*') \(.*\)", r"\1", line)  # the path says nothing more, at length
     return line if len(line) <= LONGEST_ERROR else line[:LONGEST_ERROR].rpartition(" ")[0]
 
 
