@@ -14,7 +14,7 @@ from probes.wording import _
 from probes.wording.lists import listed
 
 ASK_FILES = "find / -name 'libcud*.so*' 2>/dev/null; echo $LD_LIBRARY_PATH"
-_SHOW_A_WISH = ("framework.cpu-only-build", "cuda.compiler-missing")
+_SHOW_A_WISH = ("framework.cpu-only-build", "cuda.compiler-missing", "validation.cpu-fallback")
 
 
 def builds_that_load(case: Case) -> Iterator[tuple[Build, Activity]]:

@@ -244,6 +244,18 @@ def test_what_the_note_depends_on(change, severity):
     assert {f.severity for f in diagnose(snapshot).report.findings if f.framework == "cupy"} == {severity}
 
 
+def test_an_old_onnx_runtime_names_its_libraries_in_a_module(ada, env):
+    library(env.site / "onnxruntime/capi/libonnxruntime_providers_cuda.so", code=fatbin(MODERN))
+    files = {"onnxruntime/__init__.py": "", "onnxruntime/capi/_ld_preload.py": 'CDLL("libcudnn.so.8", mode=0)'}
+    answer = ada.quick(env.install("onnxruntime-gpu", "1.14.1", files=files))
+    assert answer.problems == ["cudnn.missing"] and "libcudnn.so.8" in answer.words
+
+
+def test_a_broken_import_is_cured_in_place(machine, env):
+    answer = machine.check(env.install("numba", "0.58.1", files={"numba/__init__.py": "raise ImportError('too new')"}))
+    assert answer.problems == ["framework.import-failed"] and "--new-env" not in commands(answer)
+
+
 def test_a_side_library_in_a_pasted_list_does_not_take_the_frameworks_place():
     report = doctor.explain("torch==2.8.0\nnumba==0.60.0\nRuntimeError: PyTorch not compiled with CUDA support!")
     assert (report.root_cause.id, report.root_cause.framework) == ("framework.cpu-only-build", "torch")

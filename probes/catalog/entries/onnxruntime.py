@@ -30,9 +30,11 @@ def native_files(installation: Installation) -> NativeFiles | None:
 
 def _with_cuda(installation: Installation, folder: str, provider: str, stated: str | None) -> NativeFiles:
     cuda = linked_cuda(provider) or compiling_cuda(provider) or stated
-    linked = re.search(r"cudnn(?:\.so\.|64_)(\d+)", " ".join(linked_names(provider)))
+    # Up to 1.15 the provider links nothing, and this module loads the libraries for it.
+    preloaded = re.findall(r'CDLL\("(libcu[^"]+)"', read_text(f"{folder}/capi/_ld_preload.py") or "")
+    opened = list(dict.fromkeys(preloaded))
+    linked = re.search(r"cudnn(?:\.so\.|64_)(\d+)", " ".join([*linked_names(provider), *opened]))
     cudnn = linked[1] if linked else None
-    opened = []
     if not linked and major(cuda) >= 12:  # its newest releases open cuDNN at their first convolution
         cudnn = "9"
         opened.append("cudnn64_9.dll" if provider.endswith(".dll") else "libcudnn.so.9")
