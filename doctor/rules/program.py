@@ -8,7 +8,7 @@ from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.judging.troubles import MISTAKE
 from doctor.rules.traced import asker_of, searched, traced, troubles_of
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import is_side, owner_of
 from probes.wording import N_, _
 from probes.wording.kinds import place_in_words
 from probes.wording.lists import shortened
@@ -42,8 +42,8 @@ def own_mistake(case: Case) -> Said:
 
 @check_for("framework.import-failed")
 def package_not_importable(case: Case) -> Said:
-    """A library whose own import failed has been reported from its run."""
-    failed = {run.framework for run in case.runs if run.task == "import"}
+    """A framework whose own import failed has been reported from its run."""
+    failed = {run.framework for run in case.runs if run.task == "import" and not is_side(run.framework)}
     for trouble in troubles_of(case, "framework.import-failed"):
         failure = trouble.failure
         names = [*(party.name for party in failure.owners), *filter(None, [trouble.package])]

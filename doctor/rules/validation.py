@@ -9,8 +9,9 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.proofs import good_gpu, is_excused
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage, activity_of
+from doctor.rules.traced import troubles_of
 from fixes.wants import Advice, FreshEnvironment, Reinstalled
-from probes.catalog.libraries import NUMPY, label_of
+from probes.catalog.libraries import NUMPY, is_side, label_of
 from probes.gpus import selecting_value, selecting_variable
 from probes.model.runs import Failure, Run, Task
 from probes.versions import major
@@ -76,8 +77,15 @@ def import_failed(case: Case) -> Said:
     for problem in _problems(case, imports, _FAILED):
         if problem.framework == NUMPY:  # it stands on nothing, so a new environment would bring no more
             yield msgspec.structs.replace(problem, wants=(Reinstalled(distribution=NUMPY),))
-        else:
+        elif not _is_traced(case, problem.framework):
             yield problem
+
+
+def _is_traced(case: Case, framework: str | None) -> bool:
+    """A side library's failed import is then cured in place, as any package's is."""
+    build = case.snapshot.build(framework)
+    traced = {trouble.package for trouble in troubles_of(case, "framework.import-failed")}
+    return build is not None and is_side(framework) and build.distribution in traced
 
 
 @rule(
