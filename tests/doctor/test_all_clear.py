@@ -188,7 +188,7 @@ def test_an_mi300x_is_tried(machine, env):
 
 def test_an_mi300x_with_the_cuda_wheel_is_not_fine(machine, env):
     machine.pci(0x1002, 0x74A1, kind=0x120000)
-    assert "framework.cpu-only-build" in machine.quick(env.torch(cuda="12.8")).problems
+    assert "framework.wrong-vendor" in machine.quick(env.torch(cuda="12.8")).problems
 
 
 def test_rocm_under_wsl_is_tried(machine, env):

@@ -138,4 +138,4 @@ def test_pages_and_help_need_no_docstrings(words, said):
 
 def test_an_unknown_framework_is_refused_with_the_known_ones():
     answer = run_installed("check", "--framework", "pytorch")
-    assert answer.code == 2 and "--framework" in answer.err and "jax, plaidml, tensorflow, torch" in answer.words
+    assert answer.code == 2 and "--framework" in answer.err and "plaidml, tensorflow, torch" in answer.words

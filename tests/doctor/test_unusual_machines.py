@@ -287,8 +287,8 @@ def test_torch_on_macos_14_gets_its_last_release(machine, env):
     ("version", "cure"),
     [
         ("2.8.0+rocm6.4", "https://download.pytorch.org/whl/rocm6.4 torch==2.8.0+rocm6.4"),
-        ("2.6.0+rocm6.4.1.git1ded221d", "the framework's ROCm build"),
-        ("2.8.0", "the framework's ROCm build"),
+        ("2.6.0+rocm6.4.1.git1ded221d", "the ROCm build of PyTorch"),
+        ("2.8.0", "the ROCm build of PyTorch"),
     ],
 )
 def test_a_rocm_torch_that_fails_to_import_stays_one(machine, env, tmp_path, version, cure):
