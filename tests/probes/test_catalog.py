@@ -1,6 +1,7 @@
 """What every entry of the catalogue must hold to. A new entry is tested here without a line being added."""
 
 import ast
+import itertools
 import json
 import re
 
@@ -63,13 +64,12 @@ def test_it_is_known_in_a_pasted_list(entry):
 
 
 @each_entry
-@pytest.mark.parametrize("os_name", ["linux", "windows", "macos"])
-@pytest.mark.parametrize("card", [(), ("--gpu", "10de:1287"), ("--gpu", "rtx 4090")])
-def test_it_can_be_planned_for(machine, env, entry, os_name, card):
-    answer = machine.run(
-        "plan", "--framework", entry.name, "--os", os_name, *card, "--python", env.python, "--format", "json"
-    )
-    assert answer.json["plan"]["outcome"] in ("steps", "no-stack") and answer.json["plan"]["steps"]
+def test_it_can_be_planned_for(machine, env, entry):
+    cards = [(), ("--gpu", "10de:1287"), ("--gpu", "rtx 4090")]
+    for os_name, card in itertools.product(["linux", "windows", "macos"], cards):
+        words = ("plan", "--framework", entry.name, "--os", os_name, *card, "--python", env.python, "--format", "json")
+        plan = machine.run(*words).json["plan"]
+        assert plan["outcome"] in ("steps", "no-stack") and plan["steps"], (os_name, card)
 
 
 @each_entry
