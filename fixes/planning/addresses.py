@@ -7,7 +7,7 @@ import msgspec
 from fixes.plan import Step
 
 _URL = re.compile(r"[\w+.-]+://\S*")
-_VENDORS = re.compile(r"https://(download\.pytorch\.org|(docs|www)\.nvidia\.com)/[\w./-]*,?")
+_VENDORS = re.compile(r"https://(download\.pytorch\.org|data\.pyg\.org|(docs|www)\.nvidia\.com)/[\w./+-]*,?")
 
 
 def without_foreign_urls(step: Step) -> Step:

@@ -10,6 +10,7 @@ from fixes.planning.situation import Situation
 from fixes.planning.system_steps import advice_step
 from fixes.wants import Want, Wanted
 from probes.model.snapshot import Snapshot
+from probes.wording import _
 
 # These replace a library, which makes its other wants moot, so they are met first.
 _REPLACING = (wants.WorkingBuild, wants.SupportedPython, wants.MetalPair)
@@ -42,7 +43,8 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
         case wants.Companion():
             packages.add_companion(draft, want, framework)
         case wants.FittingExtension():
-            extensions.fit_extension(draft, want.distribution)
+            if not extensions.fit_extension(draft, want.distribution):
+                draft.advise(_("Install a release of {package} that fits its framework.", package=want.distribution))
         case wants.WorkingBuild():
             builds.working_build(draft, framework, or_newer_driver=want.or_newer_driver)
         case wants.CudaLibraries():

@@ -2,6 +2,7 @@
 
 import functools
 
+from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import entries, owner_of
 
 _COMMON = frozenset(
@@ -18,7 +19,6 @@ _COMMON = frozenset(
         "scikit-learn",
         "scipy",
         "transformers",
-        "triton",
     }
 )
 
@@ -29,4 +29,6 @@ def _beginnings() -> tuple[str, ...]:
 
 
 def is_ml_package(name: str) -> bool:
-    return name in _COMMON or name.startswith(_beginnings()) or owner_of(name) is not None
+    if name in _COMMON or name in extension_entries():
+        return True
+    return name.startswith(_beginnings()) or owner_of(name) is not None
