@@ -179,6 +179,11 @@ CASES = {
     "tensorflow.windows-no-gpu": replace(with_build(version="2.15.0", accelerator="none"), system=WINDOWS),
     "framework.cpu-only-build": with_build(accelerator="none"),
     "gpu.not-in-build": with_build(kernels=Seen((Bundle(targets=("sm_60",)),))),
+    "package.abi-mismatch": replace(
+        BARE,
+        packages=having(torch="1.12.1", torchaudio="0.11.0"),
+        builds=(Build(framework="torch", distribution="torch", version="1.12.1", accelerator="cuda", cuda="10.2"),),
+    ),
     "cuda.library-missing": with_build(libraries=(SharedLibrary(soname="libcublas.so.11"),)),
     "cuda.library-unreachable": with_build(libraries=(SharedLibrary(soname="libcudnn.so.8", others=(CUDNN,)),)),
     "cuda.library-conflict": with_build(
