@@ -35,7 +35,7 @@ from probes.versions import numbers
 
 # The first release to read. Earlier ones have no native wheels, or do not say truly which framework they need.
 SINCE = {"torchvision": "0.3", "torchaudio": "0.3", "xformers": "0.0.16", "bitsandbytes": "0.41", "vllm": "0.2.6"}
-# Gigabytes each, so only the last release for each release of the framework is unpacked.
+# Gigabytes each, so only the last release for each Python and release of the framework is unpacked.
 LARGE = ("vllm",)
 # Each system, with a pattern for its wheels' tags and uv's name for it.
 # A wheel for "any" counts for one system only: those of bitsandbytes up to 0.42 hold nothing but Linux's libraries.
@@ -157,7 +157,7 @@ def read(entry: ExtensionEntry, kept: Iterable[Wheels]) -> list[Wheels]:
     items = published(entry.distribution)
     with ThreadPoolExecutor(3) as pool:
         rows = dict(zip(items, pool.map(row_of, items), strict=True))
-    last = {(item.system, row.needs): item for item, row in rows.items()}
+    last = {(item.system, item.pythons, row.needs): item for item, row in rows.items()}
     for item in last.values():
         if not rows[item].is_read:
             rows[item] = from_wheel(entry, item)

@@ -175,7 +175,7 @@ CPU_VISION = beside("2.2.2+cu121", "12.1", "torchvision", "0.17.2+cpu", card="8.
 OLD_SCATTER = beside("2.4.1", "12.1", "torch-scatter", "2.1.2+pt22cu121", built_for="2.2")
 NO_LIBRARY = bitsandbytes("2.14.1", "13.0", "0.45.5", "11.8 12.8")
 UNCHECKED = beside("2.2.2", "12.1", "xformers", "0.0.25.post1+cu118", built_for="2.2", **CUDA_118)
-NEW_VLLM = {"accelerator": "cuda", "cuda": "13", "kernels": code("sm_75 sm_80")}
+NEW_VLLM = {"python": "3.12.1", "accelerator": "cuda", "cuda": "13", "kernels": code("sm_75 sm_80")}
 
 
 @pytest.mark.parametrize(
@@ -320,7 +320,8 @@ def test_builds_from_elsewhere_get_no_wheel_of_the_index():
     assert "manual Install torchvision from where this PyTorch came" in cure(nightly)
     assert "build it again in its own folder" in cure(changed(OLD_AUDIO, "torchaudio", origin="editable"))
     forged = changed(OLD_SCATTER, "torch", installer="conda", conda_name="pytorch", conda_channel="conda-forge")
-    assert "conda-forge pytorch_scatter pytorch==2.4.1" in cure(forged)
+    before, after = cure(forged).split("pip uninstall -y torch-scatter")
+    assert "conda" not in before and after.endswith("conda-forge pytorch_scatter pytorch==2.4.1")
 
 
 def test_nothing_from_a_stored_version_reaches_a_command():

@@ -3,6 +3,7 @@
 from fixes.knowledge.extensions import Wheels, cuda_agrees, is_cpu_only, library_for, wheels_of
 from fixes.knowledge.kernels import fit_of_targets
 from fixes.knowledge.pairings import Pairing, pairings
+from fixes.plan import Install
 from fixes.planning.cures import extensions_by_hand as by_hand
 from fixes.planning.draft import Draft
 from fixes.wants import Pin
@@ -10,6 +11,7 @@ from probes.model.builds import Build
 from probes.model.nvidia import Card
 from probes.requirements import is_version, requirement_name, violates, within
 from probes.versions import older, series, untagged
+from probes.wording import _
 
 
 def fit_extension(draft: Draft, distribution: str) -> bool:
@@ -52,7 +54,12 @@ def _from_conda(draft: Draft, pairing: Pairing) -> bool:
     if not framework or framework.conda_channel != "conda-forge":
         return False
     kept = f"{framework.conda_name or pairing.build.distribution}=={untagged(pairing.build.version)}"
-    draft.pin(Pin(conda=(pairing.entry.conda_name or pairing.name, kept), remove=(pairing.name,)))
+    # In one step conda would go first, and pip would then remove the files that conda had just written.
+    draft.install(Install(remove=(pairing.name,)), _("Remove {packages}.", packages=pairing.name))
+    summary = _(
+        "Install the build of {package} that conda-forge has for {framework}.", package=pairing.name, framework=kept
+    )
+    draft.install(Install(conda=(pairing.entry.conda_name or pairing.name, kept)), summary)
     return True
 
 
