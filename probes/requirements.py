@@ -38,7 +38,7 @@ def is_distribution_name(text: str) -> bool:
 def is_named_in(error: str, name: str) -> bool:
     """Whether an error speaks of a distribution, or of its likely module. <host> and the like name nothing."""
     spellings = "|".join(map(re.escape, (name, name.replace("-", "_"), name.removesuffix("-py"))))
-    return re.search(rf"(?<![a-z<])({spellings})(?![a-z>])", error) is not None
+    return re.search(rf"(?<![a-z<])({spellings})(?![a-z>])", error, re.IGNORECASE) is not None
 
 
 def is_version(text: str) -> bool:

@@ -6,6 +6,7 @@ from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.judging.troubles import WITH_OWN_FINDING, Trouble
 from doctor.rules.common import ASK_PACKAGES
+from doctor.rules.extensions import misfit_extensions
 from doctor.rules.traced import asker_of, searched, traced, troubles_of
 from fixes.knowledge.advice import MATCH_KERAS, MATCH_REQUIREMENTS, REBUILD_PYTHON
 from fixes.wants import Advice, Want
@@ -51,9 +52,11 @@ for _package in WITH_OWN_FINDING:
 
 @check_for("package.abi-mismatch")
 def built_for_another(case: Case) -> Said:
+    known = misfit_extensions(case)
     for trouble in troubles_of(case, "package.abi-mismatch"):
         failure = trouble.failure
-        yield traced(case, trouble, _title(trouble), searched(trouble), packages=failure.parties[::-1])
+        if not (failure.asker and failure.asker.name in known):
+            yield traced(case, trouble, _title(trouble), searched(trouble), packages=failure.parties[::-1])
 
 
 def _mismatch(case: Case, trouble: Trouble) -> Problem:
@@ -81,7 +84,7 @@ def _doubt(trouble: Trouble) -> str | None:
 
 def _title(trouble: Trouble) -> str:
     failure = trouble.failure
-    asker, provider = asker_of(failure), str(failure.provider)
+    asker, provider = asker_of(trouble), str(failure.provider)
     if failure.lack == "binary":
         return _("{asker} was built for another release or build than {provider}", asker=asker, provider=provider)
     if not failure.wanted:
@@ -116,7 +119,7 @@ def python_lacks_it(case: Case) -> Said:
             continue
         title = _(
             "{asker} uses {name}, which Python {python} does not have",
-            asker=asker_of(failure),
+            asker=asker_of(trouble),
             name=failure.wanted,
             python=version,
         )

@@ -1,13 +1,16 @@
 """A module or a system library that is not there, or is too old."""
 
+import msgspec
+
 from doctor.judging.case import Case
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.judging.troubles import Trouble
 from doctor.rules.traced import asker_of, searched, traced, troubles_of
 from fixes.wants import Advice, FrameworkAdded, NewerRuntime, Reinstalled, SystemLibrary, Want
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import leading_builds, owner_of
 from probes.model.facts import seen
+from probes.requirements import requirement_name
 from probes.wording import N_, _
 
 
@@ -18,15 +21,26 @@ def module_not_installed(case: Case) -> Said:
         if failure.provider and failure.provider.version:
             title = _(
                 "{asker} imports {module}, which {provider} does not have",
-                asker=asker_of(failure),
+                asker=asker_of(trouble),
                 module=failure.wanted,
                 provider=str(failure.provider),
             )
         else:
             title = _(
-                "{asker} imports {module}, which is not installed", asker=asker_of(failure), module=failure.wanted
+                "{asker} imports {module}, which is not installed", asker=asker_of(trouble), module=failure.wanted
             )
-        yield traced(case, trouble, title, _supply(case, trouble))
+        problem = traced(case, trouble, title, _supply(case, trouble))
+        yield msgspec.structs.replace(problem, severity="note") if _wants_another_backend(case, trouble) else problem
+
+
+def _wants_another_backend(case: Case, trouble: Trouble) -> bool:
+    """Keras, imported on its own, goes to TensorFlow even where its user has chosen another framework."""
+    provider, builds = trouble.failure.provider, case.snapshot.builds
+    entry = owner_of(provider.name) if provider else None
+    if not (trouble.package and entry and entry.is_framework and leading_builds(builds)):
+        return False
+    package = case.snapshot.installed.get(trouble.package)
+    return package is not None and set(map(requirement_name, package.requires)).isdisjoint(entry.distributions)
 
 
 def _supply(case: Case, trouble: Trouble) -> Want:
@@ -81,7 +95,7 @@ def library_missing(case: Case) -> Said:
         failure = trouble.failure
         title = _(
             "{asker} needs the system library {library}, which is not installed",
-            asker=asker_of(failure),
+            asker=asker_of(trouble),
             library=failure.wanted,
         )
         want = SystemLibrary(soname=failure.wanted or "", asker=failure.asker.name if failure.asker else None)
@@ -103,7 +117,7 @@ def library_too_old(case: Case) -> Said:
         failure = trouble.failure
         title = _(
             "{asker} needs {version}, which {library} does not have",
-            asker=asker_of(failure),
+            asker=asker_of(trouble),
             version=failure.wanted,
             library=failure.library,
         )

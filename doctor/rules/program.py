@@ -61,5 +61,5 @@ def died_of_an_instruction(case: Case) -> Said:
     if any(run.failure == "illegal-instruction" for run in case.runs):
         return
     for trouble in troubles_of(case, "cpu.instructions-missing"):
-        title = _("{asker} uses instructions that this CPU lacks", asker=asker_of(trouble.failure))
+        title = _("{asker} uses instructions that this CPU lacks", asker=asker_of(trouble))
         yield traced(case, trouble, title, searched(trouble))

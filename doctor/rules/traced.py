@@ -31,8 +31,8 @@ def _is_foreseen(case: Case, failure: Failure) -> bool:
     return False
 
 
-def asker_of(failure: Failure) -> str:
-    return str(failure.asker) if failure.asker else _("The program")
+def asker_of(trouble: Trouble) -> str:
+    return str(trouble.failure.asker or trouble.package or _("The program"))
 
 
 def searched(trouble: Trouble) -> Searched:

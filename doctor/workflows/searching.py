@@ -1,6 +1,7 @@
 """One search for a cure, as its user follows it."""
 
 import dataclasses
+import textwrap
 from collections.abc import Callable
 
 import msgspec
@@ -28,7 +29,7 @@ from probes.model.machine import Packages, Python
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.kinds import in_words
-from probes.wording.lists import joined, shortened
+from probes.wording.lists import joined
 
 SHORTEST_TRIAL_SECONDS = 30.0
 TIMES_ITS_FAILURE = 4  # a trial that has run this many times as long as the failure took is stopped
@@ -83,19 +84,20 @@ class _Progress:
         self._show(_("Trial {number} of at most {most}: {pin}", number=number, most=MOST_TRIALS, pin=requirement))
 
     def ends(self, number: int, name: str, trial: Trial) -> None:
-        version = trial.stock.version_of(name) if trial.stock else None
-        self.tried.setdefault(name, []).append(version or trial.pins[name].removeprefix(name))
-        subject = f"{name} {version}" if version else trial.pins[name]
-        self._dialogue.item(number, _("{release}: {result}", release=subject, result=_in_words(trial)))
+        versions = {pinned: trial.stock.version_of(pinned) if trial.stock else None for pinned in trial.pins}
+        if name in versions:
+            self.tried.setdefault(name, []).append(versions[name] or trial.pins[name].removeprefix(name))
+        releases = [f"{pinned} {version}" if version else trial.pins[pinned] for pinned, version in versions.items()]
+        self._dialogue.item(number, _("{releases}: {result}", releases=joined(*releases), result=_in_words(trial)))
 
 
 def _in_words(trial: Trial) -> str:
-    error = shortened(in_words(trial.failure.error))[:120] if trial.failure else ""
+    error = textwrap.shorten(in_words(trial.failure.error), 100, placeholder="...") if trial.failure else ""
     match trial.result:
         case Result.REFUSED:
             return _("cannot be installed here")
         case Result.SAME:
-            return _("fails as before")
+            return _("fails in the same way")
         case Result.CHANGED:
             return _("fails in another way ({error})", error=error)
         case Result.CLEARED:
@@ -177,6 +179,6 @@ def _what_was_tried(progress: _Progress, hit_its_limit: bool, refusal: str) -> s
             minutes=SEARCH_SECONDS / 60,
         )
         sentences.append(limit)
-    if complaint := " ".join(refusal.split()[-40:]):
+    if complaint := " ".join(refusal.split()[-40:]):  # where nothing at all could be installed
         sentences.append(_("The installer's last refusal ended: {words}", words=complaint))
     return " ".join(sentences)

@@ -8,7 +8,6 @@ from fixes.planning.cures import (
     builds,
     cuda_libraries,
     environments,
-    extensions,
     leftovers,
     linking,
     packages,
@@ -21,7 +20,6 @@ from fixes.planning.situation import Situation
 from fixes.planning.system_steps import advice_step
 from fixes.wants import Want, Wanted
 from probes.model.snapshot import Snapshot
-from probes.wording import _
 
 # These replace a library, which makes its other wants moot, so they are met first.
 _REPLACING = (wants.WorkingBuild, wants.SupportedPython, wants.MetalPair)
@@ -64,8 +62,7 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
         case wants.NewerRuntime():
             runtimes.newer_runtime(draft, want)
         case wants.FittingExtension():
-            if not extensions.fit_extension(draft, want.distribution):
-                draft.advise(_("Install a release of {package} that fits its framework.", package=want.distribution))
+            searching.fit_or_search(draft, want.distribution)
         case wants.WorkingBuild():
             builds.working_build(draft, framework, or_newer_driver=want.or_newer_driver)
         case wants.CudaLibraries():

@@ -1,7 +1,7 @@
 """Which packages to move for a failure, in the order of the least change."""
 
 import datetime
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 
 import msgspec
 
@@ -20,20 +20,35 @@ class Move(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     towards: str | None = None  # the package whose date it starts from
     is_guess: bool = False  # nothing but its age speaks against it
+    is_last_resort: bool = False  # a framework, or the package that the user chose
 
 
-def moves(failure: Failure, stock: Stock, chosen: Collection[str], date_of: DateOf) -> Iterator[Move]:
+def moves(failure: Failure, stock: Stock, chosen: Collection[str], date_of: DateOf) -> list[Move]:
     """First what nobody chose, then what the user chose, and a framework last."""
-    blamed = [move for move in _of_parties(failure, stock, date_of) if _is_movable(move.name, stock)]
-    guesses = [move for move in _guesses(failure, stock, date_of) if _is_movable(move.name, stock)]
-    guesses = [move for move in guesses if all(move.name != other.name for other in blamed)][:MOST_GUESSES]
-    every = [*blamed, *guesses]
+    blamed = _of_parties(failure, stock, date_of)
+    guesses = [move for move in _guesses(failure, stock, date_of) if all(move.name != one.name for one in blamed)]
+    every = [*blamed, *guesses[:MOST_GUESSES]]
     if not failure.lack and failure.owners and is_worth_a_guess(failure):
-        outermost = failure.owners[-1].name
-        every += [Move(name=outermost)] if _is_movable(outermost, stock) and not is_framework(outermost) else []
-    # For a name that only the program asks for, no date tells which of a framework's huge releases to fetch.
-    every = [move for move in every if move.towards or not is_framework(move.name)]
-    yield from sorted(dict.fromkeys(every), key=lambda move: (is_framework(move.name), move.name in chosen))
+        every.append(Move(name=failure.owners[-1].name))
+    # Without a date, nothing tells which of a framework's huge releases to fetch.
+    every = [move for move in every if _is_movable(move.name, stock) and (move.towards or not is_framework(move.name))]
+    ranked = []
+    for move in every:
+        is_chosen = move.name in chosen and not _has_outgrown_another(move, failure, stock, date_of)
+        ranked.append(msgspec.structs.replace(move, is_last_resort=is_chosen or is_framework(move.name)))
+    return sorted(ranked, key=lambda move: (is_framework(move.name), move.is_last_resort))
+
+
+def _has_outgrown_another(move: Move, failure: Failure, stock: Stock, date_of: DateOf) -> bool:
+    """The package that the program called is not the chosen one if the program asks it for a name, or if an older
+    package stands on it: people choose old releases, and are given new ones.
+    """
+    if failure.lack and not failure.asker:
+        return True
+    if not move.towards or move.name not in stock.mentions.get(move.towards, ()):
+        return False
+    ours, theirs = date_of(move.name), date_of(move.towards)
+    return ours is not None and theirs is not None and theirs < ours
 
 
 def _is_movable(name: str, stock: Stock) -> bool:
@@ -61,10 +76,12 @@ def _of_parties(failure: Failure, stock: Stock, date_of: DateOf) -> list[Move]:
 def _guesses(failure: Failure, stock: Stock, date_of: DateOf) -> list[Move]:
     """The packages in the traceback, and what they require, taken back to the time of the oldest among them."""
     owners = [party.name for party in failure.owners]
-    is_settled = failure.lack is not None and (not failure.asker or failure.lack in ("module", "library"))
+    is_settled = failure.lack is not None and (failure.provider is not None or failure.lack in ("module", "library"))
     if not owners or is_settled or not is_worth_a_guess(failure):
         return []
-    oldest = min(reversed(owners), key=lambda name: date_of(name) or datetime.date.max)
+    # A package that plugs into the outermost one, as an estimator does, may leave no frame of its own.
+    plugins = [name for name in stock.outermost() if owners[-1] in stock.mentions[name]][:MOST_GUESSES]
+    oldest = min([*reversed(owners), *plugins], key=lambda name: date_of(name) or datetime.date.max)
     required = [
         requirement_name(line) for name in owners if name in stock.packages for line in stock.packages[name].requires
     ]

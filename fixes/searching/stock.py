@@ -19,6 +19,11 @@ class Stock(msgspec.Struct, frozen=True, kw_only=True):
         package = self.packages.get(name)
         return package.version if package and is_version(package.version) else None
 
+    def outermost(self) -> list[str]:
+        """Those that no other requires."""
+        required = {requirement_name(line) for package in self.packages.values() for line in package.requires}
+        return [name for name in self.packages if name not in required]
+
     def unmet(self) -> set[tuple[str, str]]:
         """Each distribution that asks for another release of an installed one, with what it asks."""
         declared = ((name, line) for name, package in self.packages.items() for line in package.requires)

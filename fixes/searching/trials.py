@@ -12,7 +12,7 @@ from fixes.searching.stock import Stock
 from fixes.searching.workbench import Workbench
 from probes.model.failures import Failure
 
-MOST_TRIALS = 40
+MOST_TRIALS = 50
 SEARCH_SECONDS = 600.0
 
 
@@ -50,28 +50,32 @@ class Trials:
         self._test = test
         self._first = first
         self._watcher = watcher
-        self._deadline = time.monotonic() + SEARCH_SECONDS
-        self._verdicts: dict[frozenset[tuple[str, str]], Verdict] = {}
-        self.count = 0
-        self.best: Trial | None = None  # the last of those that got furthest
+        self._started = time.monotonic()
+        self._verdicts: dict[frozenset[tuple[str, str]], Verdict] = {}  # by what was changed
+        self._made: dict[frozenset[str], tuple[Stock, Verdict] | None] = {}  # by what was asked for
+        self.share = 1.0  # of the limits, that may be used for now
 
     def run(self, pins: Mapping[str, str], name: str, kept: Collection[str], against: Failure) -> Trial:
-        """`name` is the package whose pin is new. The result compares with `against`."""
-        if self.count >= MOST_TRIALS or time.monotonic() > self._deadline:
-            raise OutOfTrials
-        self.count += 1
-        self._watcher.begins(self.count, pins[name])
-        with self._workbench.installed(pins, kept, self._deadline) as stock:
-            if stock:
-                verdict = self._verdict(stock)
-                exact = {**pins, name: f"{name}=={stock.version_of(name)}"} if stock.version_of(name) else dict(pins)
-                trial = Trial(pins=exact, result=self._result(verdict, against), stock=stock, failure=verdict.failure)
-            else:
-                trial = Trial(pins=dict(pins), result=Result.REFUSED)
-        self._watcher.ends(self.count, name, trial)
-        if not self.best or trial.result >= self.best.result:
-            self.best = trial
+        """`name` is the package whose pin is new, or gone. The result compares with `against`."""
+        asked = frozenset(pins.values())
+        is_new = asked not in self._made
+        if is_new:
+            self._made[asked] = self._make(pins, kept)
+        trial = Trial(pins=dict(pins), result=Result.REFUSED)
+        if made := self._made[asked]:
+            stock, verdict = made
+            trial = Trial(pins=dict(pins), result=self._result(verdict, against), stock=stock, failure=verdict.failure)
+        if is_new:
+            self._watcher.ends(len(self._made), name, trial)
         return trial
+
+    def _make(self, pins: Mapping[str, str], kept: Collection[str]) -> tuple[Stock, Verdict] | None:
+        deadline = self._started + self.share * SEARCH_SECONDS
+        if len(self._made) >= self.share * MOST_TRIALS or time.monotonic() > deadline:
+            raise OutOfTrials
+        self._watcher.begins(len(self._made) + 1, ", ".join(pins.values()))
+        with self._workbench.installed(pins, kept, deadline) as stock:
+            return (stock, self._verdict(stock)) if stock else None
 
     def _verdict(self, stock: Stock) -> Verdict:
         """Two requests may resolve to the same releases."""

@@ -36,7 +36,8 @@ class Workbench:
         self._constraints = os.path.join(folder, "constraints.txt")
         self._kept: tree.Manifest = {}
         self.stock = stock_of(Inventory(patient))
-        self.refusal = ""  # the installer's last complaint
+        self.refusal = ""  # the installer's complaint, as long as it has installed nothing
+        self._has_installed = False
 
     @contextlib.contextmanager
     def installed(self, pins: Mapping[str, str], kept: Collection[str], deadline: float) -> Iterator[Stock | None]:
@@ -98,6 +99,7 @@ class Workbench:
             seconds = max(SHORTEST_INSTALL_SECONDS, deadline - time.monotonic())
             code, output = captured(self._host, (*command, *limits), seconds)
             if code:
-                self.refusal = output
+                self.refusal = "" if self._has_installed else output
                 return False
+        self.refusal, self._has_installed = "", True
         return True

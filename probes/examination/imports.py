@@ -61,6 +61,8 @@ class Importer:
         if transcript.ended.how != "exited":
             return msgspec.structs.replace(skipped, reason=transcript.ended.reason)
         failure, symptoms = failure_and_symptoms(self._tracer, transcript.ended, quotes.output_of(package))
+        if failure.lack == "module" and not failure.owners and module.startswith(failure.wanted or ""):
+            return msgspec.structs.replace(skipped, reason=Reason.NO_MODULE)  # an editable install's was a guess
         if reason := _our_doing(transcript, failure):
             return msgspec.structs.replace(skipped, reason=reason)
         self.symptoms += [symptom for symptom in symptoms if not symptom.finding.startswith("note.")]

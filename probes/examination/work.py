@@ -48,6 +48,7 @@ class Work(msgspec.Struct, frozen=True, kw_only=True):
         ]
         importer = self._importer()
         imports = importer.import_all(modules, math.inf if self.request.imports_all else IMPORT_BUDGET_SECONDS)
+        imports = [one for one in imports if one.reason != Reason.NO_MODULE]
         return imports + skipped, [] if self.program else importer.symptoms
 
     def _could_take_the_tpu(self, names: Collection[str]) -> dict[str, Reason]:

@@ -70,6 +70,8 @@ class Tracer:
             known = self._inventory.party(name) if area == "package" and name in self._inventory.distributions else None
             if not known or symptom.warning or (failure.provider not in (None, known) and failure.lack):
                 continue
+            if _is_internal(failure.frames, Blame(lack="name", provider=name)) and failure.in_import:
+                continue
             return msgspec.structs.replace(
                 failure,
                 lack=failure.lack if failure.provider else "name",

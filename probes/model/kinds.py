@@ -97,6 +97,7 @@ class Reason(Kind):
 
     # Why a package was not imported, or would not be.
     NO_TIME = "no-time-left"
+    NO_MODULE = "has-no-module"
     NEEDS_NETWORK = "needs-network"
     NEEDS_ITS_USER = "needs-its-user"
     COULD_TAKE_TPU = "could-take-tpu"

@@ -72,6 +72,7 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.RAN_ELSEWHERE: (N_("asked for {asked}, ran on {used}"), ("asked", "used")),
     Reason.RELATIVE_ERROR: (N_("relative error {error}, where {allowed} is allowed"), ("error", "allowed")),
     Reason.NO_TIME: (N_("out of time; --deep imports all"), ()),
+    Reason.NO_MODULE: (N_("its module was not found"), ()),
     Reason.NEEDS_NETWORK: (N_("it uses the network as it is imported"), ()),
     Reason.NEEDS_ITS_USER: (N_("it needs your home folder, a terminal or arguments"), ()),
     Reason.COULD_TAKE_TPU: (N_("its framework could take the TPU"), ()),

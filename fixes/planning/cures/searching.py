@@ -36,6 +36,20 @@ def search(draft: Draft, want: wants.Searched) -> None:
         draft.advise(summary, *commands)
 
 
+def fit_or_search(draft: Draft, extension: str) -> None:
+    """A search needs something that fails."""
+    program = draft.snapshot.program
+    failed = [wants.Searched(failure=program.failure)] if program and program.failure else []
+    for one in draft.snapshot.imports:
+        if one.failure:
+            failed.append(wants.Searched(failure=one.failure, package=one.package, module=one.module))
+    own = [want for want in failed if want.failure.lack == "binary" and extension in want.failure.parties]
+    if own:
+        search(draft, own[0])
+    elif not fit_extension(draft, extension):
+        draft.advise(_("Install a release of {package} that fits its framework.", package=extension))
+
+
 def _to_search(failure: Failure, suspect: str | None) -> str:
     if not suspect:
         return _("Try other releases of the packages involved. Only such a search can tell which work.")
