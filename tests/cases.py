@@ -9,6 +9,7 @@ from probes.model.nvidia import Card, DeviceFile, Driver, GpuProcess, Module, Mo
 from probes.model.platforms import Icd, MacGpu, Opencl, Plaidml, PlaidmlDevice, PlaidmlSettings, Rocm, Tpu, TpuAddress
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
+from tests.failure_cases import failure_cases
 
 CARD = Card(
     name="GeForce GT 730",
@@ -273,3 +274,4 @@ CASES = {
     ),
     "note.plaidml-backend": with_plaidml(keras_backend=None),
 }
+CASES |= failure_cases(BARE)

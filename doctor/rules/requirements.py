@@ -102,6 +102,7 @@ def _overlap_title(packages: list[str]) -> str:
 def unmet_requirements(case: Case) -> Said:
     packages = case.need(case.snapshot.packages)
     better_explained = {clash.fault.package for clash in clashes(case.snapshot)}
+    better_explained.update(shadow.copy.name for shadow in case.snapshot.shadows if shadow.copy)
     frameworks = frameworks_by_package(case.snapshot)
     listed = needed_by(filter(is_ml_package, packages.items), packages.items)
     imported = _imported(case)

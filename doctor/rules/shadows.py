@@ -91,7 +91,7 @@ def _severity(case: Case, shadow: Shadow) -> Severity:
     if shadow.is_unusable:
         return "error"
     if shadow.copy:
-        return "warning" if _does_not_fit(case, shadow.copy.name, shadow.copy.version) else "note"
+        return _severity_of_copy(case, shadow.copy.name, shadow.copy.version)
     # A project's own datasets.py is meant to be found. Nothing can stand in for NumPy or a framework.
     name = shadow.hides.name if shadow.hides else ""
     if shadow.path.endswith(".py") and (name == NUMPY or owner_of(name)):
@@ -100,11 +100,12 @@ def _severity(case: Case, shadow: Shadow) -> Severity:
     return "warning" if shadow.path.endswith(".py") and is_required and is_ml_package(name) else "note"
 
 
-def _does_not_fit(case: Case, name: str, version: str) -> bool:
+def _severity_of_copy(case: Case, name: str, version: str) -> Severity:
     if any(clash.fault.package == name for clash in standing_clashes(case)):
-        return True
+        return "error"
     declared = [requirement for package in case.snapshot.installed.values() for requirement in package.requires]
-    return any(violates(version, requirement) for requirement in declared if requirement_name(requirement) == name)
+    own = [requirement for requirement in declared if requirement_name(requirement) == name]
+    return "warning" if any(violates(version, requirement) for requirement in own) else "note"
 
 
 def _title(shadow: Shadow) -> str:

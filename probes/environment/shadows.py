@@ -42,7 +42,7 @@ def _outside(patient: Patient) -> dict[str, Route]:
     python = seen(patient.fact)
     routes: dict[str, Route] = dict.fromkeys(patient.python_path, "PYTHONPATH")
     if patient.user_site and python and python.kind != "system":
-        routes[patient.user_site] = "user-site"
+        routes.setdefault(patient.user_site, "user-site")
     own_sites = [root for root in routes if root.startswith(patient.prefix + os.sep) and root.endswith("-packages")]
     return {root: route for root, route in routes.items() if root not in (*own_sites, patient.standard_library)}
 

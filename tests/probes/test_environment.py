@@ -61,6 +61,8 @@ def test_unmet_requirements_of_the_stack_and_of_nothing_else(machine, env):
 
 def test_an_unmet_requirement_is_blamed_only_for_a_failure_that_names_it(machine, env):
     env.tensorflow(targets=None, source="import absl").install("tensorflow", "2.10.1", ["absl-py"])
+    assert machine.check(env).problems[:2] == ["package.missing", "package.conflict"]
+    write(env.site / "tensorflow/__init__.py", "raise OSError('absl is unwell')")
     assert machine.check(env).roots == ["package.conflict"]
     write(env.site / "tensorflow/__init__.py", "raise OSError('damaged')")
     assert machine.check(env).roots == ["framework.import-failed", "package.conflict"]

@@ -19,7 +19,8 @@ def system_library(draft: Draft, want: wants.SystemLibrary) -> None:
     twin = system_libraries.headless_twin(want.asker, want.soname)
     if want.asker and twin and package and is_version(package.version) and package.installer != "conda":
         remove = tuple(name for name in (want.asker, twin) if name in draft.snapshot.installed)
-        draft.pin(wants.Pin(requirements=(f"{twin}=={package.version}",), remove=remove))
+        swap = _("Replace {package} with {twin}, which does without that library.", package=want.asker, twin=twin)
+        draft.install(Install(requirements=(f"{twin}=={package.version}",), remove=remove), swap)
         summary = _(
             "Or, if you need its windows, install the system package that holds {library}.", library=want.soname
         )
