@@ -156,4 +156,6 @@ def _is_a_mistake(failure: Failure) -> bool:
     is_slip = _SLIP.fullmatch(failure.exception) is not None
     if place.code == "program":
         return failure.is_deliberate or (is_slip and failure.exception != "AssertionError")
-    return is_slip and failure.is_deliberate and len(failure.owners) == 1
+    # An old package also raises these at an object that a newer one has made.
+    is_about_an_object = failure.exception in ("AttributeError", "TypeError", "AssertionError")
+    return is_slip and not is_about_an_object and failure.is_deliberate and len(failure.owners) == 1

@@ -37,6 +37,12 @@ _PATTERNS: tuple[tuple[Lack, str], ...] = (
     ("member", r"'(?:(?P<module>[\w.]+)\.)?(?P<definition>\w+)' (?:object )?has no attribute '(?P<wanted>\w+)'"),
     ("argument", rf"{_CALLEE}?got an unexpected keyword argument '(?P<wanted>\w+)'"),
     ("argument", rf"'(?P<wanted>\w+)' is an invalid keyword argument for {_CALLEE.replace(' ', '')}?"),
+    # Libraries that take any keyword refuse one in words of their own.
+    ("argument", r"keyword (?P<wanted>\w+) is not recognized"),
+    (
+        "argument",
+        r"(?i:unknown|unrecognized|unexpected|invalid) (?:keyword|kwarg)[a-z ]{0,24}:? ?[\[{(]?'(?P<wanted>\w+)'",
+    ),
     ("arity", rf"{_CALLEE}(?:missing \d+ required|takes .{{1,60}} given|got multiple values)"),
 )
 _SUGGESTION = re.compile(r"Did you mean:? '(\w+)'")

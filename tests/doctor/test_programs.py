@@ -15,6 +15,8 @@ def solve(a): pass
 def checked(*arguments, **options): inspect.signature(solve).bind(*arguments, **options)
 def strict(value): raise ValueError("not a matrix")
 def zeros(): pass
+def grid(**options): raise ValueError("keyword grid_b is not recognized; valid keywords are []")
+def score(model): raise AttributeError("Estimator must have a type")
 class Frame:
     def __init__(self): pass
 """
@@ -48,6 +50,7 @@ def advice(answer):
         ("from gear import solve as s\ns(1, finite=True)", "passes finite to solve()"),
         ("import gear\ngear.Frame(\n    sparse=True,\n)", "passes sparse to Frame()"),
         ("import gear\ngear.checked(1, squared=True)", "passes squared"),
+        ("import gear\ngear.grid(b=False)", "passes grid_b"),
         ("import gear\ngear.solve(1, 2)", "calls solve with other arguments"),
         ("import gear\ngear.Frame().append", "uses Frame.append"),
         ("try:\n  from gear import a\nexcept ImportError as e:\n  raise RuntimeError('no') from e", "uses gear.a"),
@@ -89,7 +92,9 @@ def test_its_own_mistake_is_said_to_be_one_and_gets_no_reinstall(machine, shelf,
     assert answer.json["plan"]["outcome"] == "nothing-to-do"
 
 
-@pytest.mark.parametrize("code", ["raise SystemExit(4)", "import os; os.abort()", "gpu = 0; assert gpu"])
+@pytest.mark.parametrize(
+    "code", ["raise SystemExit(4)", "import os; os.abort()", "gpu = 0; assert gpu", "import gear; gear.score(1)"]
+)
 def test_a_failure_that_nothing_explains_is_no_all_clear(machine, shelf, code):
     answer = run(machine, shelf, code)
     assert (answer.json["findings"], answer.code) == ([], 3) and "Why the program failed" in answer.out
