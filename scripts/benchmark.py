@@ -8,9 +8,11 @@ first round is dropped. Memory is the peak of the largest single process.
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 import venv
@@ -45,6 +47,21 @@ def crowded(folder: Path, packages: int) -> Path:
         metadata = site / f"package{number}-1.0.dist-info/METADATA"
         metadata.parent.mkdir()
         metadata.write_text(f"Name: package{number}\nVersion: 1.0\nRequires-Dist: numpy>=1\n")
+    return folder
+
+
+def native(folder: Path, packages: int) -> Path:
+    """Each package requires NumPy, and has five extension modules."""
+    site = next(crowded(folder, packages).glob("lib/*/site-packages"))
+    module = next(Path(sysconfig.get_path("platlib")).glob("numpy/random/_sfc64.*.so"))
+    for number in range(packages):
+        (site / f"package{number}").mkdir()
+        files = [f"package{number}/_part{part}.so" for part in range(5)]
+        for file in files:
+            shutil.copy(module, site / file)
+        files.append(f"package{number}/__init__.py")
+        (site / files[-1]).touch()
+        (site / f"package{number}-1.0.dist-info/RECORD").write_text("".join(f"{file},,\n" for file in files))
     return folder
 
 
@@ -83,6 +100,8 @@ def main() -> None:
             "check --quick, 16 cards": quick(sys.executable, **cards(folder, 16)),
             "check --quick, no packages": quick(crowded(folder / "empty", 0)),
             "check --quick, 2,000 packages": quick(crowded(folder / "crowded", 2000)),
+            "check --quick, 300 native": quick(native(folder / "native", 300)),
+            "check, 300 native": ([DOCTOR, "check", "--python", str(folder / "native")], {}),
             "bare loop over 100 MB": ([sys.executable, "-c", READ, large], {}),
             "explain, 10 MB": ([DOCTOR, "explain", small], {}),
             "explain, 100 MB": ([DOCTOR, "explain", large], {}),

@@ -7,6 +7,7 @@ from probes.text.excerpt import Excerpt
 _HEADING = r"(?<!\S)wanted: (?:CUDA|ROCm|OpenCL|Metal|TPU|CPU)\b"
 _AREAS = (
     "cpu|python|windows|gpu|driver|framework|tensorflow|cuda|cudnn|opencl|metal|rocm|tpu|package|plaidml|validation"
+    "|system"
 )
 _ROOT_CAUSE = (
     rf"^[\x20\t]{{0,8}}((?:{_AREAS})\.[a-z0-9-]{{3,30}})(\x20\(warning\))?[\x20\t]*\n"
