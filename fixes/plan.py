@@ -4,8 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from fixes.wants import Command
-from probes.model.failures import Failure
+from fixes.wants import Command, Search
 from probes.requirements import requirement_name, violates
 
 
@@ -67,14 +66,6 @@ class LinkLibraries(msgspec.Struct, frozen=True, kw_only=True):
 class WriteFile(msgspec.Struct, frozen=True, kw_only=True):
     path: str
     text: str
-
-
-class Search(msgspec.Struct, frozen=True, kw_only=True):
-    """Tries releases until the import, or else the user's program, succeeds."""
-
-    failure: Failure
-    package: str | None = None
-    module: str | None = None
 
 
 Action = Install | RemoveMetadata | LinkLibraries | WriteFile | Search

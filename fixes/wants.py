@@ -46,8 +46,8 @@ class Companion(msgspec.Struct, frozen=True, kw_only=True):
     distribution: str
 
 
-class Searched(msgspec.Struct, frozen=True, kw_only=True):
-    """Releases under which what failed succeeds."""
+class Search(msgspec.Struct, frozen=True, kw_only=True):
+    """Releases under which what failed succeeds. Only trying finds them, so it is an action of `fix` too."""
 
     failure: Failure
     package: str | None = None  # the one whose import failed; None for the user's program
@@ -76,7 +76,7 @@ class SystemLibrary(msgspec.Struct, frozen=True, kw_only=True):
 class NewerRuntime(msgspec.Struct, frozen=True, kw_only=True):
     """A newer C++ library where the environment can have its own."""
 
-    otherwise: Searched
+    otherwise: Search
 
 
 class FittingExtension(msgspec.Struct, frozen=True, kw_only=True):
@@ -150,7 +150,7 @@ Want = (
     | OnlyOneOf
     | Reinstalled
     | Companion
-    | Searched
+    | Search
     | Restored
     | FrameworkAdded
     | SystemLibrary

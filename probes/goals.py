@@ -44,9 +44,9 @@ def _wants_rocm(snapshot: Snapshot, has_nvidia_card: bool) -> bool:
     kinds = {device.kind for device in seen(snapshot.pci) or () if device.vendor == AMD}
     if all(build.accelerator != "rocm" for build in snapshot.builds):
         return "accelerator" in kinds and not has_nvidia_card  # such a card has no other use
-    system, rocm = seen(snapshot.system), seen(snapshot.rocm)
+    system = seen(snapshot.system)
     is_behind_wsl = system is not None and system.wsl and not (has_nvidia_card or snapshot.partial)  # off the bus
-    return bool(kinds or (rocm and seen(rocm.targets)) or is_behind_wsl)
+    return bool(kinds or snapshot.rocm_targets or is_behind_wsl)
 
 
 def _wants_metal(snapshot: Snapshot, only_opencl: bool) -> bool:

@@ -46,8 +46,7 @@ def selections(snapshot: Snapshot, build: Build) -> tuple[dict[str, str], ...]:
     if variable in snapshot.variables:
         count = len(snapshot.variables[variable].split(","))
     elif build.accelerator == "rocm":
-        rocm = seen(snapshot.rocm)
-        count = len(seen(rocm.targets) or ()) if rocm else 0
+        count = len(snapshot.rocm_targets)
     else:
         count = len([card for card in seen(snapshot.cards) or () if card.answers])
     return tuple({variable: selecting_value(snapshot, build, index)} for index in range(count))

@@ -31,10 +31,6 @@ def is_plain(requirement: str) -> bool:
     return found is not None and not found.url and not found.marker
 
 
-def is_distribution_name(text: str) -> bool:
-    return re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", text) is not None
-
-
 def is_named_in(error: str, name: str) -> bool:
     """Whether an error speaks of a distribution, or of its likely module. <host> and the like name nothing."""
     spellings = "|".join(map(re.escape, (name, name.replace("-", "_"), name.removesuffix("-py"))))

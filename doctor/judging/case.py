@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
+from doctor.judging.troubles import Trouble
 from doctor.results.report import Evidence
 from probes.model import quotes
 from probes.model.builds import Build
@@ -28,6 +29,7 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
     goals: tuple[Goal, ...]
     symptoms: tuple[Symptom, ...]  # those that count
     runs: tuple[Run, ...]  # likewise: neither skipped, nor failed on a GPU that another can stand in for
+    troubles: tuple[Trouble, ...]
 
     def need(self, fact: Fact[T]) -> T:
         """The fact's value. Without one the rule is skipped."""

@@ -8,6 +8,7 @@ from doctor.judging.case import Case
 from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
+from doctor.judging.troubles import troubles_in
 from probes.goals import goals
 from probes.model.facts import Seen
 from probes.model.quotes import KERNEL_LOG, PROGRAM
@@ -24,7 +25,8 @@ def case_of(snapshot: Snapshot, rules: Rules) -> Case:
         implied = _implied_goal(snapshot, symptoms, rules)
         if implied and implied not in wanted:
             wanted = (*(goal for goal in wanted if goal != "cpu"), implied)
-    return Case(snapshot=snapshot, goals=wanted, symptoms=_for_goals(snapshot, symptoms, wanted, rules), runs=runs)
+    counted = _for_goals(snapshot, symptoms, wanted, rules)
+    return Case(snapshot=snapshot, goals=wanted, symptoms=counted, runs=runs, troubles=troubles_in(snapshot, counted))
 
 
 def _is_outrun(symptom: Symptom, snapshot: Snapshot, runs: Sequence[Run], rules: Rules) -> bool:

@@ -72,7 +72,7 @@ def _weigh_beside_a_framework(candidate: Candidate, case: Case) -> None:
     # A failure that lies between other packages is to be mended first.
     failure, own = program.failure, entry_of(candidate.framework or "").distributions
     if failure and failure.lack and failure.parties and not set(failure.parties).intersection(own):
-        is_on_the_stack = any(frame.owner and frame.owner.name in own for frame in failure.frames)
+        is_on_the_stack = any(party.name in own for party in failure.owners)
         if not is_on_the_stack:
             candidate.severity = "warning"
 

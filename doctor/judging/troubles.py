@@ -1,14 +1,16 @@
 """The failures of the program and of imports, each once, with the finding that its traceback points to."""
 
 import re
+from collections.abc import Sequence
 
 import msgspec
 
-from doctor.judging.case import Case
 from probes.access.ending import ILLEGAL_INSTRUCTION
 from probes.catalog.libraries import NUMPY
 from probes.model.failures import Failure, Import
 from probes.model.quotes import PROGRAM
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
 
 MISTAKE = "note.program-error"
 WITH_OWN_FINDING = (NUMPY, "protobuf", "keras", "h5py")
@@ -37,15 +39,14 @@ class Trouble(msgspec.Struct, frozen=True, kw_only=True):
     finding: str | None  # None: nothing explains it
     package: str | None = None  # the one that was imported; None for the user's program
     module: str | None = None
-    is_predicted: bool = False  # from its native files
     is_beside_the_point: bool = False  # a program was given, and this is not what stops it
 
 
-def troubles(case: Case) -> list[Trouble]:
-    snapshot, program = case.snapshot, case.snapshot.program
+def troubles_in(snapshot: Snapshot, symptoms: Sequence[Symptom]) -> tuple[Trouble, ...]:
+    program = snapshot.program
     found = []
     if program and program.failure and program.ending == "failed":
-        found.append(Trouble(failure=program.failure, finding=_of_program(case, program.failure)))
+        found.append(Trouble(failure=program.failure, finding=_of_program(program.failure, symptoms)))
     is_settled = program is not None and (program.works or any(trouble.finding for trouble in found))
     predicted = {one.package: one for one in snapshot.unloadable}
     tried = {one.package: one for one in snapshot.imports if one.status != "skipped"}
@@ -60,11 +61,10 @@ def troubles(case: Case) -> list[Trouble]:
                 finding=finding_of(one.failure) or "framework.import-failed",
                 package=package,
                 module=one.module,
-                is_predicted=one is predicted.get(package),
                 is_beside_the_point=is_settled,
             )
             found.append(trouble)
-    return found
+    return tuple(found)
 
 
 def _loads_without_its_code(predicted: Import | None) -> bool:
@@ -80,10 +80,10 @@ def _key(failure: Failure) -> object:
     return (failure.parties, failure.wanted) if failure.lack else failure.error
 
 
-def _of_program(case: Case, failure: Failure) -> str | None:
+def _of_program(failure: Failure, symptoms: Sequence[Symptom]) -> str | None:
     """A known message about the machine reads a failure better than its traceback's shape does."""
     finding = finding_of(failure)
-    known = [symptom.finding for symptom in case.symptoms if symptom.source == PROGRAM]
+    known = [symptom.finding for symptom in symptoms if symptom.source == PROGRAM]
     is_the_machines = any(not name.startswith(("note.", "package.", "python.", "framework.import")) for name in known)
     if is_the_machines and finding in (None, MISTAKE, "package.api-mismatch") and not _BAD_DATA.search(failure.error):
         return None

@@ -17,8 +17,7 @@ _NO_KERNEL = re.compile(
 
 def weighed(case: Case, pairing: Pairing, predicted: Severity, *, concerns_kernels: bool = False) -> Severity:
     """What ran outranks what the files predict."""
-    program = case.snapshot.program
-    if program and program.works:
+    if case.snapshot.program_works:
         return "note"
     for error in _errors_of(case, pairing):
         if not concerns_kernels or _NO_KERNEL.search(error):
@@ -52,7 +51,7 @@ def _errors_of(case: Case, pairing: Pairing) -> list[str]:
 
 
 def _has_a_part(failure: Failure, pairing: Pairing) -> bool:
-    owners = {frame.owner.name for frame in failure.frames if frame.owner}
+    owners = {party.name for party in failure.owners}
     return pairing.name in (*owners, *failure.parties) or is_named_in(failure.error, pairing.name)
 
 

@@ -73,8 +73,7 @@ def _problem_of(case: Case, pairing: Pairing) -> Problem | None:
 
 def _would_hide_a_message(case: Case, finding: str, severity: Severity) -> bool:
     """A finding takes its rule's messages for its own evidence, and as a note it would make them harmless."""
-    program = case.snapshot.program
-    return severity == "note" and case.shows(finding) and not (program and program.works)
+    return severity == "note" and case.shows(finding) and not case.snapshot.program_works
 
 
 def _unless_pasted(case: Case, severity: Severity) -> Severity:

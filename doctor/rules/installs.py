@@ -63,11 +63,10 @@ def files_gone(case: Case) -> Said:
 def files_of_another_gone(case: Case) -> Said:
     for name, package in case.snapshot.installed.items():
         if package.lost_file and not owner_of(name):
-            works = case.snapshot.program is not None and case.snapshot.program.works
             yield Problem(
                 title=_("{build} is recorded as installed, but its files are gone", build=f"{name} {package.version}"),
                 evidence=(package.lost_file,),
-                severity="note" if works else None,
+                severity="note" if case.snapshot.program_works else None,
                 packages=(name,),
                 wants=(Reinstalled(distribution=name),),
             )

@@ -26,11 +26,7 @@ _KEEP_APART = Advice(summary=N_("Keep frameworks built for different CUDA releas
 
 def _works(case: Case, framework: str | None) -> bool:
     statuses = {run.status for run in case.runs if run.framework == framework}
-    return _program_works(case) or (case.snapshot.depth == "deep" and statuses == {"passed"})
-
-
-def _program_works(case: Case) -> bool:
-    return case.snapshot.program is not None and case.snapshot.program.works
+    return case.snapshot.program_works or (case.snapshot.depth == "deep" and statuses == {"passed"})
 
 
 def _imported(case: Case) -> set[str]:
@@ -77,7 +73,9 @@ def _overlap(case: Case, overlap: Overlap) -> Problem:
         return Problem(
             title=title,
             evidence=(overlap.path,),
-            severity="note" if _program_works(case) or _imported(case).intersection(overlap.names) else "warning",
+            severity="note"
+            if case.snapshot.program_works or _imported(case).intersection(overlap.names)
+            else "warning",
             packages=overlap.names,
             wants=(OnlyOneOf(distributions=overlap.names),),
         )

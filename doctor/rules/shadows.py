@@ -8,7 +8,6 @@ from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, rule
 from doctor.judging.stages import Stage
-from doctor.judging.troubles import troubles
 from doctor.results.report import Severity
 from doctor.rules.clashes import standing_clashes
 from fixes.wants import Advice
@@ -45,7 +44,7 @@ _NO_USER_SITE = Advice(
     ask='python -c "import sys; print(sys.path)"',
 )
 def shadowed(case: Case) -> Said:
-    errors = {trouble.failure.shadow: trouble.failure.error for trouble in reversed(troubles(case))}
+    errors = {trouble.failure.shadow: trouble.failure.error for trouble in reversed(case.troubles)}
     by_origin: dict[object, list[Problem]] = {}
     for shadow in case.snapshot.shadows:
         if problem := _problem(case, shadow, errors.get(shadow.path)):
@@ -84,7 +83,7 @@ def _problem(case: Case, shadow: Shadow, error: str | None) -> Problem | None:
 
 def _severity(case: Case, shadow: Shadow) -> Severity:
     snapshot = case.snapshot
-    if snapshot.program and snapshot.program.works:
+    if snapshot.program_works:
         return "note"
     if shadow.is_standard:
         return "warning" if shadow.module in _USED_BY_NUMPY and NUMPY in snapshot.installed else "note"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.troubles import Trouble, troubles
+from doctor.judging.troubles import Trouble
 from doctor.results.report import Severity
 from doctor.rules.clashes import standing_clashes
-from fixes.wants import Searched, Want
+from fixes.wants import Search, Want
 from probes.catalog.libraries import owner_of
 from probes.model.failures import Failure
 from probes.wording import _
@@ -17,7 +17,7 @@ from probes.wording.lists import shortened
 
 def troubles_of(case: Case, finding: str) -> Iterator[Trouble]:
     """Without those that the table of known faults has foreseen, since its cure is exact."""
-    for trouble in troubles(case):
+    for trouble in case.troubles:
         if trouble.finding == finding and not _is_foreseen(case, trouble.failure):
             yield trouble
 
@@ -35,8 +35,8 @@ def asker_of(trouble: Trouble) -> str:
     return str(trouble.failure.asker or trouble.package or _("The program"))
 
 
-def searched(trouble: Trouble) -> Searched:
-    return Searched(failure=trouble.failure, package=trouble.package, module=trouble.module)
+def searched(trouble: Trouble) -> Search:
+    return Search(failure=trouble.failure, package=trouble.package, module=trouble.module)
 
 
 def traced(
@@ -48,7 +48,7 @@ def traced(
     remark: str | None = None,
     packages: tuple[str, ...] | None = None,
 ) -> Problem:
-    failure = trouble.failure
+    failure, library = trouble.failure, _library_that_failed(case, trouble)
     evidence = [shortened(in_words(failure.error))]
     if failure.place and failure.place.path != "<string>":
         evidence.append(place_in_words(failure.place))
@@ -57,16 +57,16 @@ def traced(
     return Problem(
         title=title,
         evidence=(*evidence, remark) if remark else tuple(evidence),
-        severity=_severity(case, trouble),
-        framework=_library_that_failed(case, trouble),
+        severity=_severity(case, trouble, library),
+        framework=library,
         packages=failure.parties if packages is None else packages,
         certain=certain,
         wants=wants,
     )
 
 
-def _severity(case: Case, trouble: Trouble) -> Severity | None:
-    if trouble.is_beside_the_point and not _library_that_failed(case, trouble):
+def _severity(case: Case, trouble: Trouble, library: str | None) -> Severity | None:
+    if trouble.is_beside_the_point and not library:
         return "note"
     has_passed = any(one.package == trouble.package and one.status == "passed" for one in case.snapshot.imports)
     return "warning" if has_passed else None

@@ -1,7 +1,6 @@
 """This machine, probed."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -33,12 +32,9 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, request=msgspec.structs.replace(self.request, **changes))
 
     def snapshot(self) -> "Snapshot":
-        host = dataclasses.replace(self.host)  # with children of its own, so that one host serves many examinations
-        try:
+        with self.host.apart() as host:
             started = head_start(host, self.request)
             from probes.examination.examine import examine  # loads while those children work
 
             with self.display() as progress:
                 return examine(host, self.request, started, progress)
-        finally:
-            host.children.close()

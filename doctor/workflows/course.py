@@ -11,8 +11,9 @@ from doctor.workflows.harm import Baseline
 from doctor.workflows.searching import search_for_cure
 from fixes.applying.apply import Change
 from fixes.applying.running import InstallError
-from fixes.plan import Action, Install, Search, Step
+from fixes.plan import Action, Install, Step
 from fixes.planning.projects import lasting_step
+from fixes.wants import Search
 from probes.model.facts import seen
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot

@@ -11,7 +11,6 @@ from doctor.judging.engine import Judgement, judge
 from doctor.judging.gaps import gaps
 from doctor.judging.rule import Rules
 from doctor.judging.stages import Stage
-from doctor.judging.troubles import troubles
 from doctor.judging.untried import untried
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import SCHEMA_VERSION, Report
@@ -19,7 +18,7 @@ from doctor.rules import RULES
 from fixes.plan import Prescription
 from fixes.planning.planner import prescribe
 from fixes.planning.suspects import is_worth_a_guess
-from fixes.wants import Advice, Searched, Wanted
+from fixes.wants import Advice, Search, Wanted
 from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.wording import N_
@@ -88,9 +87,9 @@ def _last_resort(judgement: Judgement) -> list[Wanted]:
     """A failure inside packages that nothing explains may still be one that other releases do not have."""
     if any(candidate.severity == "error" for candidate in judgement.candidates):
         return []
-    unexplained = [trouble.failure for trouble in troubles(judgement.case) if not trouble.finding]
+    unexplained = [trouble.failure for trouble in judgement.case.troubles if not trouble.finding]
     inside = [failure for failure in unexplained if failure.owners and not failure.other_python]
-    return [Wanted(Searched(failure=failure)) for failure in inside if is_worth_a_guess(failure)]
+    return [Wanted(Search(failure=failure)) for failure in inside if is_worth_a_guess(failure)]
 
 
 def _worded(run: Run) -> Run:

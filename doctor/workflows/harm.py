@@ -1,6 +1,5 @@
 """Whatever worked before a fix must work after it."""
 
-import dataclasses
 import math
 from collections.abc import Collection, Iterator, Sequence
 
@@ -75,11 +74,8 @@ class Baseline:
         return [message.filled(package=name, requirement=requirement) for name, requirement in newly_unmet]
 
     def _import(self, modules: dict[str, str], budget: float) -> list[Import]:
-        host = dataclasses.replace(self._machine.host)
-        try:
+        with self._machine.host.apart() as host:
             return Importer(host, self._patient.command, Tracer(Inventory(self._patient))).import_all(modules, budget)
-        finally:
-            host.children.close()
 
 
 def is_replaced(build: Build, installs: Sequence[Install]) -> bool:

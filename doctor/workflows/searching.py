@@ -1,6 +1,5 @@
 """One search for a cure, as its user follows it."""
 
-import dataclasses
 import textwrap
 from collections.abc import Callable
 
@@ -10,13 +9,14 @@ from doctor.judging.troubles import MISTAKE, finding_of
 from doctor.sources.machine import Machine
 from doctor.workflows.dialogue import Dialogue, NoCure
 from fixes.applying.apply import Change
-from fixes.plan import Install, Search
+from fixes.plan import Install
 from fixes.planning.installers import uses_uv
 from fixes.searching.search import Searcher
 from fixes.searching.shelves import CondaShelf, PipShelf, Shelf, UvShelf
 from fixes.searching.stock import Stock
 from fixes.searching.trials import MOST_TRIALS, SEARCH_SECONDS, Result, Trial, Trials, Verdict
 from fixes.searching.workbench import Workbench
+from fixes.wants import Search
 from probes.environment.inventory import Inventory
 from probes.environment.patient import Patient, described
 from probes.environment.programs import program_of
@@ -50,8 +50,8 @@ class _Test:
         self._failed = failed  # the program's longest run that failed
 
     def __call__(self) -> Verdict:
-        host, inventory = dataclasses.replace(self._machine.host), Inventory(self._patient)
-        try:
+        inventory = Inventory(self._patient)
+        with self._machine.host.apart() as host:
             if self._search.package and self._search.module:
                 tried = Importer(host, self._patient.command, Tracer(inventory))
                 one = tried.import_one(self._search.package, self._search.module)
@@ -59,8 +59,6 @@ class _Test:
             program = program_of(host, self._patient, self._machine.request.program)
             tracer = Tracer(inventory, inline=program.inline)
             return self._of_run(run_program(host, program, tracer, seconds=self._seconds(), is_shown=False)[0])
-        finally:
-            host.children.close()
 
     def _seconds(self) -> float:
         well_past = max(SHORTEST_TRIAL_SECONDS, TIMES_ITS_FAILURE * (self._failed.seconds if self._failed else 0))

@@ -11,8 +11,8 @@ from doctor.workflows.harm import is_replaced
 from fixes.applying.apply import Change, changeable_prefix
 from fixes.applying.journal import locked
 from fixes.applying.undo import not_restored
-from fixes.plan import Search
 from fixes.searching.trials import SEARCH_SECONDS
+from fixes.wants import Search
 from probes.catalog.libraries import is_side, label_of
 from probes.errors import InputError
 from probes.examination.program import is_well_past

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from fixes.plan import Action, Install, Outcome, Plan, Prescription, Search, Stack, Step
+from fixes.plan import Action, Install, Outcome, Plan, Prescription, Stack, Step
 from fixes.planning import installers, pins
 from fixes.planning.addresses import without_foreign_urls
 from fixes.planning.choices import branch_for, stack_of
@@ -13,7 +13,7 @@ from fixes.planning.projects import lasting_step
 from fixes.planning.situation import Situation
 from fixes.planning.system_steps import driver_step
 from fixes.stack_words import download_in_words, stack_in_words
-from fixes.wants import Command, Pin
+from fixes.wants import Command, Pin, Search
 from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
 from probes.wording import _

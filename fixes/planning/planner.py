@@ -51,7 +51,7 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
             packages.reinstall(draft, want, framework)
         case wants.Companion():
             packages.add_companion(draft, want, framework)
-        case wants.Searched():
+        case wants.Search():
             searching.search(draft, want)
         case wants.Restored():
             leftovers.restore(draft, want.leftover)

@@ -2,15 +2,10 @@
 
 import re
 
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import is_framework
 from probes.model.failures import Failure
 
 _FROM_OUTSIDE = re.compile(r"^\w*(Connect|Timeout|HTTP|URL|SSL|Permission|Memory|gai|Interrupt)|CUDA|cuDNN|\[Errno")
-
-
-def is_framework(distribution: str) -> bool:
-    entry = owner_of(distribution)
-    return entry is not None and entry.is_framework
 
 
 def is_worth_a_guess(failure: Failure) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
-from fixes.planning.suspects import is_framework, is_worth_a_guess
+from fixes.planning.suspects import is_worth_a_guess
 from fixes.searching.stock import Stock
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import is_framework, owner_of
 from probes.environment.ml_packages import is_ml_package
 from probes.model.failures import Failure
 from probes.requirements import is_named_in, requirement_name

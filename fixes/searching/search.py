@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterator
 import msgspec
 from packaging.version import Version
 
-from fixes.planning.suspects import is_framework
 from fixes.searching.ladder import Ladder
 from fixes.searching.moves import Move, moves, parts_of
 from fixes.searching.shelves import Shelf
 from fixes.searching.stock import Stock
 from fixes.searching.trials import OutOfTrials, Result, Trial, Trials, identity
+from probes.catalog.libraries import is_framework
 from probes.model.failures import Failure
 from probes.requirements import is_plain, requirement_name, violates
 from probes.versions import untagged

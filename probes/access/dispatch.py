@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from probes.access.ending import Ended
-from probes.access.files import read_text
+from probes.access.files import read_text, working_folder
 from probes.access.host import PROBE_SECONDS, Host
 
 AGENT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "agent", "launch.py")
@@ -84,8 +84,5 @@ def dispatch(
 
 def _own_path() -> list[str]:
     """Our import path without the working folder, whose files could shadow a library."""
-    try:
-        here = os.getcwd()
-    except OSError:
-        here = ""
+    here = working_folder()
     return [folder for folder in sys.path if folder not in ("", ".", here)]

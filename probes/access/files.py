@@ -31,6 +31,14 @@ def distinct_files(folder: str, *patterns: str) -> tuple[str, ...]:
     return tuple(found.values())
 
 
+def working_folder() -> str:
+    """Empty where it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
 def listing(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))

@@ -1,12 +1,13 @@
 """The one door from probes to the machine, so that tests can stand another machine behind it."""
 
 import contextlib
+import dataclasses
 import glob
 import os
 import platform
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -38,6 +39,15 @@ class Host:
             raise InputError(
                 _("--timeout must be above 0 and at most 86400 seconds, not {seconds:g}.", seconds=self.timeout)
             )
+
+    @contextlib.contextmanager
+    def apart(self) -> Iterator["Host"]:
+        """The same machine with children of its own, which are cleared away at the end."""
+        own = dataclasses.replace(self)
+        try:
+            yield own
+        finally:
+            own.children.close()
 
     def path(self, system_path: str) -> str:
         return self.root + system_path

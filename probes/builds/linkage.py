@@ -23,10 +23,9 @@ class Obstacle(NamedTuple):
 
 
 class Linkage:
-    def __init__(self, loader: Loader, inventory: Inventory, distributions: Iterable[str]) -> None:
+    def __init__(self, loader: Loader, inventory: Inventory) -> None:
         self._loader = loader
         self._inventory = inventory
-        self._distributions = list(distributions)
         self._found: dict[tuple[str, ...], str | None] = {}
         self._obstacles: dict[str, Obstacle | None] = {}
         self._versions = functools.cache(defined_versions)
@@ -59,7 +58,7 @@ class Linkage:
         return self._found[key]
 
     def _shipped_elsewhere(self, name: str) -> str | None:
-        return next(filter(None, (self._shipped_by(other).get(name) for other in self._distributions)), None)
+        return next(filter(None, (self._shipped_by(other).get(name) for other in self._inventory.distributions)), None)
 
     def obstacle(self, file: str, owner: str) -> Obstacle | None:
         if file not in self._obstacles:
@@ -103,7 +102,8 @@ class Linkage:
         near = (*self._shipped_by(framework).values(), *filter(None, others), *self._shipped_by(owner).values())
         near = tuple(sorted(near, key=lambda path: path not in exported.values()))
         lacking = not_defined_in(wanted, dict.fromkeys(path for path in near if read_headers(path)))
-        lacking = not_defined_in(lacking, self._beneath(near, framework))
+        if lacking:
+            lacking = not_defined_in(lacking, self._beneath(near, framework))
         return Obstacle("binary", lacking[0]) if lacking else None
 
     def _beneath(self, libraries: Iterable[str], owner: str) -> set[str]:

@@ -8,7 +8,7 @@ from probes.binaries.headers import linked_names
 from probes.binaries.loader import Loader
 from probes.builds.linkage import Linkage, Obstacle
 from probes.catalog.exports import exporter_of
-from probes.catalog.libraries import owner_of
+from probes.catalog.libraries import is_framework, owner_of
 from probes.environment.import_graph import ImportGraph
 from probes.environment.inventory import Inventory
 from probes.environment.main_module import main_module
@@ -19,20 +19,15 @@ from probes.model.kinds import Reason
 def unloadable(loader: Loader, inventory: Inventory, ml_packages: Collection[str]) -> tuple[Import, ...]:
     """The import that each would fail. The frameworks themselves have probes of their own."""
     used = sorted(inventory.beneath(ml_packages))
-    names = [name for name in used if not _is_framework(name) and not name.startswith("nvidia-")]
+    names = [name for name in used if not is_framework(name) and not name.startswith("nvidia-")]
     names = [name for name in names if inventory.distributions[name].native_files]
     if not names or loader.host.os_name != "linux":
         return ()
-    linkage = Linkage(loader, inventory, inventory.distributions)
+    linkage = Linkage(loader, inventory)
     if not linkage.knows_the_loader:
         return ()
     found = (_Package(linkage, inventory, name).failed_import() for name in names)
     return tuple(filter(None, found))
-
-
-def _is_framework(name: str) -> bool:
-    entry = owner_of(name)
-    return entry is not None and entry.is_framework
 
 
 class _Package:

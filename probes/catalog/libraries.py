@@ -57,6 +57,11 @@ def is_side(name: str | None) -> bool:
     return entry is not None and entry.is_side
 
 
+def is_framework(distribution: str) -> bool:
+    entry = owner_of(distribution)
+    return entry is not None and entry.is_framework
+
+
 def is_held(distribution: str) -> bool:
     """Whether cures keep its release. A side library may move, as any other package may."""
     entry = owner_of(distribution)

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from probes.environment.inventory import Inventory
-from probes.environment.main_module import main_module
 from probes.environment.metadata import origin_of
+from probes.environment.ml_users import modules_of
 
 
 def editable_installs(inventory: Inventory) -> set[str]:
@@ -14,5 +14,4 @@ def editable_installs(inventory: Inventory) -> set[str]:
 
 def modules_that_need(inventory: Inventory, names: Collection[str]) -> dict[str, str]:
     """The module of each of these distributions, and of all that stand on them. The nearest come first."""
-    concerned = inventory.standing_on(sorted(names))
-    return {name: module for name in concerned if (module := main_module(inventory.distributions[name]))}
+    return modules_of(inventory, inventory.standing_on(sorted(names)))

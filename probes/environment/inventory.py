@@ -9,7 +9,7 @@ from probes.catalog.entry import Entry
 from probes.environment.distributions import distributions_on
 from probes.environment.patient import Patient
 from probes.model.failures import Party
-from probes.requirements import is_distribution_name
+from probes.model.marks import is_distribution_name
 
 
 class Inventory:

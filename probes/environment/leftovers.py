@@ -9,8 +9,8 @@ from probes.environment.distributions import Distribution
 from probes.environment.inventory import Inventory
 from probes.environment.ml_packages import is_ml_package
 from probes.model.failures import Party
+from probes.model.marks import is_distribution_name
 from probes.model.modules import Leftover
-from probes.requirements import is_distribution_name
 
 _RENAMED = re.compile(r"~[-~.=%0-9]*(.+)")
 

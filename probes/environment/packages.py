@@ -15,7 +15,8 @@ from probes.environment.overlaps import overlaps
 from probes.model.facts import Fact, Seen, Unknown
 from probes.model.kinds import Place
 from probes.model.machine import Package, Packages
-from probes.requirements import is_distribution_name, requirement_name
+from probes.model.marks import is_distribution_name
+from probes.requirements import requirement_name
 from probes.versions import major
 
 

@@ -1,6 +1,5 @@
 """The Python under examination, as it describes itself."""
 
-import dataclasses
 import os
 import re
 
@@ -49,11 +48,8 @@ def describe(host: Host, command: str, chosen_by: str) -> Patient:
 
 def described(host: Host, requested: str | None) -> Patient:
     """Outside an examination: its child is cleared away at once."""
-    own = dataclasses.replace(host)
-    try:
+    with host.apart() as own:
         return describe(own, *choose(own, requested))
-    finally:
-        own.children.close()
 
 
 def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcript) -> Patient:
@@ -62,7 +58,7 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
         return Patient(command=command, fact=Unknown(Reason.TOOL_FAILED.about(command, transcript.ended.reason)))
     if not said or numbers(said["version"]) < OLDEST:
         raise _unusable(command, chosen_by, transcript)
-    prefix = said["prefix"]
+    prefix, python_path = said["prefix"], _absolute(said["python_path"])
     settings = read_text(f"{prefix}/pyvenv.cfg") or ""
     python = Python(
         version=said["version"],
@@ -88,7 +84,7 @@ def patient_from(host: Host, command: str, chosen_by: str, transcript: Transcrip
         variables=said["environment"],
         standard_library=said["standard"],
         built_in_modules=tuple(said["built_in"]),
-        python_path=tuple(folder for folder in said["path"] if folder in _absolute(said["python_path"])),
+        python_path=tuple(folder for folder in said["path"] if folder in python_path),
         user_site=said["user_site"] if said["user_site"] in said["path"] else None,
     )
 

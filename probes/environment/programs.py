@@ -5,6 +5,7 @@ import os
 
 import msgspec
 
+from probes.access.files import working_folder
 from probes.access.host import Host
 from probes.environment.patient import Patient
 from probes.errors import InputError
@@ -40,13 +41,6 @@ def program_of(host: Host, patient: Patient, words: tuple[str, ...]) -> Program:
                 raise InputError(_("The program's file {file!r} was not found.", file=word))
             return msgspec.structs.replace(program, folder=os.path.dirname(os.path.realpath(word)))
     raise InputError(_("After --, python needs a script, -m MODULE or -c CODE."))
-
-
-def working_folder() -> str:
-    try:
-        return os.getcwd()
-    except OSError:
-        return ""
 
 
 def _executable(host: Host, patient: Patient, word: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from probes.access.files import read_text
+from probes.access.files import read_text, working_folder
 from probes.access.host import Host
 from probes.model.machine import Project, ProjectTool
 
@@ -30,11 +30,8 @@ def project_of(host: Host, prefix: str) -> Project | None:
 
 
 def _working_folders() -> list[Path]:
-    try:
-        here = Path(os.getcwd())
-    except OSError:
-        return []
-    return [here, *here.parents]
+    here = working_folder()
+    return [Path(here), *Path(here).parents] if here else []
 
 
 def _locked(folders: list[Path], *tools: ProjectTool) -> Project | None:

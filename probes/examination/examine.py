@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import msgspec
 
+from probes.access.files import working_folder
 from probes.access.host import Host
 from probes.builds import survey
 from probes.builds.extensions import installed_extensions
@@ -21,7 +22,7 @@ from probes.environment.ml_users import ml_users
 from probes.environment.other_pythons import other_pythons
 from probes.environment.packages import packages
 from probes.environment.patient import Patient, patient_from
-from probes.environment.programs import program_of, working_folder
+from probes.environment.programs import program_of
 from probes.environment.shadows import shadows
 from probes.examination.head_start import HeadStart
 from probes.examination.request import Request

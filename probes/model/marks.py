@@ -5,6 +5,7 @@ Text with no mark is taken for a program's own words. A report scrubs it hardest
 
 import enum
 import functools
+import re
 from typing import Annotated, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
@@ -33,7 +34,12 @@ Label = Annotated[T, Mark.LABEL]
 
 
 # What installers take for a package's name. Anything else in a stored report could be an option or an address.
-DistributionName = Verbatim[Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$")]]
+_DISTRIBUTION_NAME = r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$"
+DistributionName = Verbatim[Annotated[str, msgspec.Meta(pattern=_DISTRIBUTION_NAME)]]
+
+
+def is_distribution_name(text: str) -> bool:
+    return re.fullmatch(_DISTRIBUTION_NAME, text) is not None
 
 
 class Private(NamedTuple):

@@ -74,6 +74,11 @@ class Snapshot(Model, frozen=True, kw_only=True):
         return system is not None and system.jetson
 
     @property
+    def program_works(self) -> bool:
+        """False where none was given."""
+        return self.program is not None and self.program.works
+
+    @property
     def rocm_targets(self) -> tuple[str, ...]:
         rocm = seen(self.rocm)
         return (rocm and seen(rocm.targets)) or ()

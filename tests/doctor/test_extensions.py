@@ -206,7 +206,7 @@ NEW_VLLM = {"python": "3.12.1", "accelerator": "cuda", "cuda": "13", "kernels": 
 def test_a_misfit_and_its_cure(snapshot, severity, words):
     assert said(snapshot) == [(ABI, severity)]
     assert words in cure(snapshot)
-    case = Case(snapshot=snapshot, goals=("cuda",), symptoms=(), runs=())
+    case = Case(snapshot=snapshot, goals=("cuda",), symptoms=(), runs=(), troubles=())
     assert misfit_extensions(case) == {snapshot.extensions[0].distribution}
 
 

@@ -81,25 +81,23 @@ def test_faults_come_in_twos_and_a_missing_helper_is_one(machine, env, index):
     assert versions(env) == {"clock": "1.0", "gear": "1.6.0", "six": "1.0"}
 
 
-def test_an_old_release_that_hides_the_failure_behind_its_own(machine, env, index):
-    """Up to 1.8 gear needs an old spring, and only up to 1.4 it has the name."""
+@pytest.mark.parametrize(
+    ("last_with_old_spring", "last_with_triu", "cure"),
+    [(8, 4, {"gear": "1.4.0", "spring": "1.0"}), (4, 8, {"gear": "1.8.0", "spring": "2.0"})],
+    ids=["both must move", "a needless move is dropped"],
+)
+def test_an_old_release_that_hides_the_failure_behind_its_own(
+    machine, env, index, last_with_old_spring, last_with_triu, cure
+):
     for minor in range(12):
-        source = "from spring import coil\n" * (minor <= 8) + "triu = 1\n" * (minor <= 4)
+        source = "from spring import coil\n" * (minor <= last_with_old_spring) + "triu = 1\n" * (
+            minor <= last_with_triu
+        )
         index.add("gear", f"1.{minor}.0", f"{2010 + minor}-01-01", source, ["spring"])
     index.add("spring", "1.0", "2009-01-01", "coil = 1").add("spring", "2.0", "2020-01-01", "")
     old_clock(index, env).install("spring", "2.0", files={"spring/__init__.py": ""})
     assert fix(machine, env, "--yes", *PROGRAM).code == 0
-    assert versions(env) == {"clock": "1.0", "gear": "1.4.0", "spring": "1.0"}
-
-
-def test_a_move_that_turns_out_needless_is_dropped(machine, env, index):
-    for minor in range(12):
-        source = "from spring import coil\n" * (minor <= 4) + "triu = 1\n" * (minor <= 8)
-        index.add("gear", f"1.{minor}.0", f"{2010 + minor}-01-01", source, ["spring"])
-    index.add("spring", "1.0", "2009-01-01", "coil = 1").add("spring", "2.0", "2020-01-01", "")
-    old_clock(index, env).install("spring", "2.0", files={"spring/__init__.py": ""})
-    assert fix(machine, env, "--yes", *PROGRAM).code == 0
-    assert versions(env) == {"clock": "1.0", "gear": "1.8.0", "spring": "2.0"}
+    assert versions(env) == {"clock": "1.0", **cure}
 
 
 @pytest.mark.parametrize(("has_triu", "moved"), [(True, {"gear": "1.6.0"}), (False, {"clock": "2.0"})])

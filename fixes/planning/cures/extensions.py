@@ -5,6 +5,7 @@ from fixes.knowledge.kernels import fit_of_targets
 from fixes.knowledge.pairings import Pairing, pairings
 from fixes.plan import Install
 from fixes.planning.cures import extensions_by_hand as by_hand
+from fixes.planning.cures.by_hand import from_where_it_came
 from fixes.planning.draft import Draft
 from fixes.wants import Pin
 from probes.model.builds import Build
@@ -25,7 +26,7 @@ def fit_extension(draft: Draft, distribution: str) -> bool:
     elif pairing.entry.is_for_gpus and pairing.build.accelerator == "none":
         by_hand.remove_for_the_cpu(draft, pairing)
     elif pairing.package.origin == "editable":
-        by_hand.build_in_place(draft, pairing)
+        from_where_it_came(draft, pairing.name, pairing.build.framework)
     elif _belongs_to_conda(draft, pairing):
         return _from_conda(draft, pairing)
     elif not (pairing.entry.native or pairing.entry.per_cuda):

@@ -88,10 +88,6 @@ def from_source(draft: Draft, pairing: Pairing, card: Card | None) -> None:
     draft.advise(summary, _install(draft, requirement, "--no-cache-dir", "--no-build-isolation"))
 
 
-def build_in_place(draft: Draft, pairing: Pairing) -> None:
-    draft.advise(_("{package} is an editable install: build it again in its own folder.", package=pairing.name))
-
-
 def do_without(draft: Draft, pairing: Pairing, card: Card) -> None:
     summary = _(
         "{package} needs capability {capability}, so no build of it helps the {card}. Switch it off in the program.",

@@ -1,6 +1,6 @@
 """A package that an uninstall has half removed."""
 
-from fixes.plan import RemoveMetadata
+from fixes.planning.cures.packages import delete_folder
 from fixes.planning.draft import Draft
 from fixes.wants import Pin
 from probes.model.modules import Leftover
@@ -10,11 +10,7 @@ from probes.wording import _
 
 def restore(draft: Draft, leftover: Leftover) -> None:
     for folder in leftover.folders:
-        summary = _("Delete {folder}, which installers can neither read nor uninstall.", folder=folder)
-        if draft.situation.may_apply:
-            draft.leave_to_fix(summary, RemoveMetadata(folder=folder))
-        else:
-            draft.advise(summary)
+        delete_folder(draft, folder)
     was = leftover.was
     if was and is_version(was.version) and "+" not in was.version:
         draft.pin(Pin(requirements=(f"{was.name}=={was.version}",)))

@@ -125,13 +125,17 @@ def _put_back(draft: Draft, name: str, remove: tuple[str, ...], framework: str |
     package = draft.snapshot.installed.get(name)
     folder = package.broken_metadata if package else None
     if folder and not same.conda:
-        summary = _("Delete {folder}, which installers can neither read nor uninstall.", folder=folder)
-        if draft.situation.may_apply:
-            draft.leave_to_fix(summary, RemoveMetadata(folder=folder))
-        else:
-            draft.advise(summary)
+        delete_folder(draft, folder)
         remove = tuple(other for other in remove if other != name)
     pin(draft, msgspec.structs.replace(same, remove=remove), framework)
+
+
+def delete_folder(draft: Draft, folder: str) -> None:
+    summary = _("Delete {folder}, which installers can neither read nor uninstall.", folder=folder)
+    if draft.situation.may_apply:
+        draft.leave_to_fix(summary, RemoveMetadata(folder=folder))
+    else:
+        draft.advise(summary)
 
 
 def add_companion(draft: Draft, want: wants.Companion, framework: str | None) -> None:

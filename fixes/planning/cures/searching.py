@@ -2,7 +2,7 @@
 
 from fixes import wants
 from fixes.knowledge.pythons import has_wheel
-from fixes.plan import Install, Search, Step
+from fixes.plan import Install, Step
 from fixes.planning.cures.extensions import fit_extension
 from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
@@ -13,11 +13,10 @@ from probes.wording import _
 from probes.wording.lists import joined
 
 
-def search(draft: Draft, want: wants.Searched) -> None:
+def search(draft: Draft, want: wants.Search) -> None:
     situation, failure = draft.situation, want.failure
-    action = Search(failure=failure, package=want.package, module=want.module)
     if failure.lack == "binary" and failure.asker and not failure.pins and fit_extension(draft, failure.asker.name):
-        draft.keep_in_reserve(action)
+        draft.keep_in_reserve(want)
         return
     pins = tuple(pin for pin in failure.pins if is_plain(pin) and has_wheel(pin, situation.python_series))
     suspect = first_suspect(failure)
@@ -31,7 +30,7 @@ def search(draft: Draft, want: wants.Searched) -> None:
         summary = _by_hand(failure, suspect)
         commands = ()
     if situation.may_apply:
-        draft.add(Step(summary, "confirm", commands), action)
+        draft.add(Step(summary, "confirm", commands), want)
     else:
         draft.advise(summary, *commands)
 
@@ -39,10 +38,10 @@ def search(draft: Draft, want: wants.Searched) -> None:
 def fit_or_search(draft: Draft, extension: str) -> None:
     """A search needs something that fails."""
     program = draft.snapshot.program
-    failed = [wants.Searched(failure=program.failure)] if program and program.failure else []
+    failed = [wants.Search(failure=program.failure)] if program and program.failure else []
     for one in draft.snapshot.imports:
         if one.failure:
-            failed.append(wants.Searched(failure=one.failure, package=one.package, module=one.module))
+            failed.append(wants.Search(failure=one.failure, package=one.package, module=one.module))
     own = [want for want in failed if want.failure.lack == "binary" and extension in want.failure.parties]
     if own:
         search(draft, own[0])
