@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from probes.model.failures import Failure
+from probes.model.logs import FailedBuild, Refusal
 from probes.model.modules import Leftover
 from probes.wording import Message
 
@@ -129,6 +130,26 @@ class PlaidmlSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Settings that name the best device."""
 
 
+class Buildable(msgspec.Struct, frozen=True, kw_only=True):
+    """What a build from source lacked."""
+
+    build: FailedBuild
+
+
+class InstallableRelease(msgspec.Struct, frozen=True, kw_only=True):
+    """A Python, an index or a release with which an installer finds a wheel."""
+
+    refusal: Refusal
+
+
+class OtherPlatform(msgspec.Struct, frozen=True, kw_only=True):
+    """A way round a package that has no build for this system."""
+
+    package: str
+    last: str | None = None
+    instead: str | None = None
+
+
 class Advice(msgspec.Struct, frozen=True, kw_only=True):
     """Something only the user can do."""
 
@@ -136,12 +157,13 @@ class Advice(msgspec.Struct, frozen=True, kw_only=True):
     commands: tuple[Command, ...] = ()
     job: str | None = None  # a column of driver_steps.toml, for commands that differ by distribution
     concerns_module: bool = False  # the desktop driver's kernel module, which WSL and a Jetson do without
+    with_doctor: Message | None = None  # a further sentence, for a user who is known to have the doctor
 
 
 class NoStack(msgspec.Struct, frozen=True, kw_only=True):
     """Nothing can work."""
 
-    left: tuple[Message, ...]  # what the user can still do
+    left: tuple["Advice", ...]  # what the user can still do
 
 
 Want = (
@@ -166,6 +188,9 @@ Want = (
     | SupportedPython
     | FreshEnvironment
     | PlaidmlSettings
+    | Buildable
+    | InstallableRelease
+    | OtherPlatform
     | Advice
     | NoStack
 )

@@ -11,6 +11,7 @@ from doctor.judging.rule import Rule
 from doctor.judging.stages import Activity, Stage, activity_of
 from doctor.results.report import Evidence, Finding, Severity
 from fixes.knowledge.faults import faults
+from fixes.knowledge.message_cures import cure_for
 from fixes.wants import Pin, Want
 from probes.catalog.libraries import leading_builds
 from probes.model.machine import needed_by
@@ -37,6 +38,8 @@ class Candidate(msgspec.Struct, kw_only=True, eq=False):
     failed: Activity | None = None
     explains: bool = True
     certain: bool = True
+    is_shown: bool = False
+    is_last_resort: bool = False
     symptoms: Sequence[Symptom] = ()  # set where messages alone raised it
     cause: "Candidate | None" = None
 
@@ -110,14 +113,24 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
         title=problem.title,
         evidence=[Evidence(item) if isinstance(item, str) else item for item in problem.evidence],
         framework=problem.framework,
-        wants=rule.wants if problem.wants is None else problem.wants,
+        wants=_usual_wants(rule, case) if problem.wants is None else problem.wants,
         packages=packages,
         reach=frozenset(packages).union(needed_by(packages, case.snapshot.installed)),
         certain=problem.certain,
         breaks=problem.breaks,
         failed=problem.failed,
         explains=problem.explains,
+        is_shown=problem.is_shown,
+        is_last_resort=problem.is_last_resort,
     )
+
+
+def _usual_wants(rule: Rule, case: Case) -> tuple[Want, ...]:
+    """A pasted message may have a cure of its own."""
+    messages = [symptom.text for symptom in case.symptoms if symptom.finding == rule.id]
+    if case.snapshot.untrusted and messages and (cure := cure_for(rule.id, messages, case.snapshot.os)):
+        return (cure,)
+    return rule.wants_in(case)
 
 
 def _distribution_of(framework: str | None, case: Case) -> tuple[str, ...]:
@@ -143,7 +156,7 @@ def _from_symptoms(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> Candi
         title=translated(best.meaning) if best.meaning else str(rule.title),
         evidence=_quotes(ranked),
         framework=_framework_of(rule, ranked, case),
-        wants=(Pin(requirements=pins),) if pins else rule.wants,
+        wants=(Pin(requirements=pins),) if pins else _usual_wants(rule, case),
         packages=tuple(dict.fromkeys(map(requirement_name, pins))),
         breaks="gpu" if all(symptom.needs_gpu for symptom in ranked) else None,
         certain=best.certain,
@@ -165,8 +178,10 @@ def _framework_of(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> str | 
     for symptom in symptoms:
         if symptom.framework:
             return symptom.framework
+    if rule.stage < Stage.BUILD:
+        return None
     builds = leading_builds(case.snapshot.builds)
-    return builds[0].framework if len(builds) == 1 and rule.stage >= Stage.BUILD else None
+    return case.snapshot.log.library or (builds[0].framework if len(builds) == 1 else None)
 
 
 def _is_plain_pin(pin: str) -> bool:

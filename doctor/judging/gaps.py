@@ -6,8 +6,8 @@ from doctor.judging.engine import Judgement
 from doctor.judging.outcomes import Crashed, Skipped
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
+from doctor.judging.ticket_gaps import ticket_gaps
 from doctor.judging.troubles import MISTAKE
-from probes.model.facts import Seen
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _
@@ -24,8 +24,7 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.hypothetical:
         return
     if snapshot.partial:  # most facts are unknown, and no probe is to blame
-        if not (judgement.candidates or _holds_facts(snapshot)):
-            yield _("Nothing in the text was recognised.")
+        yield from ticket_gaps(judgement)
         return
     if snapshot.interrupted:
         yield _("Interrupted: this report is partial.")
@@ -83,17 +82,3 @@ def _is_proved(snapshot: Snapshot, framework: str | None) -> bool:
     """A passed run on the GPU answers what a probe could not."""
     passed = [run for run in snapshot.runs if activity_of(run) == "gpu" and run.status == "passed"]
     return any(framework in (None, run.framework) for run in passed)
-
-
-def _holds_facts(snapshot: Snapshot) -> bool:
-    """The system or the Python alone says nothing of any fault."""
-    facts = (
-        snapshot.cards,
-        snapshot.driver,
-        snapshot.module,
-        snapshot.cpu,
-        snapshot.packages,
-        snapshot.mac_gpus,
-        snapshot.opencl,
-    )
-    return bool(snapshot.toolkits or snapshot.builds) or any(isinstance(fact, Seen) for fact in facts)

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from doctor.judging.case import Case
+from doctor.judging.inference import with_published_builds
+from doctor.judging.pasted_troubles import pasted_troubles, without_vaguer
 from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
 from doctor.judging.troubles import troubles_in
 from probes.goals import goals
 from probes.model.facts import Seen
+from probes.model.kinds import Place
 from probes.model.quotes import KERNEL_LOG, PROGRAM
 from probes.model.runs import Run, Symptom
 from probes.model.snapshot import Snapshot
@@ -18,6 +21,7 @@ from probes.model.terms import Goal
 
 
 def case_of(snapshot: Snapshot, rules: Rules) -> Case:
+    snapshot = with_published_builds(snapshot)
     runs = counted_runs(snapshot)
     symptoms = [symptom for symptom in _credible(snapshot, rules) if not _is_outrun(symptom, snapshot, runs, rules)]
     wanted = goals(snapshot)
@@ -26,7 +30,11 @@ def case_of(snapshot: Snapshot, rules: Rules) -> Case:
         if implied and implied not in wanted:
             wanted = (*(goal for goal in wanted if goal != "cpu"), implied)
     counted = _for_goals(snapshot, symptoms, wanted, rules)
-    return Case(snapshot=snapshot, goals=wanted, symptoms=counted, runs=runs, troubles=troubles_in(snapshot, counted))
+    troubles = troubles_in(snapshot, counted)
+    if snapshot.untrusted:
+        troubles = pasted_troubles(snapshot, counted)
+        counted = without_vaguer(counted, troubles)
+    return Case(snapshot=snapshot, goals=wanted, symptoms=counted, runs=runs, troubles=troubles)
 
 
 def _is_outrun(symptom: Symptom, snapshot: Snapshot, runs: Sequence[Run], rules: Rules) -> bool:
@@ -41,7 +49,7 @@ def _is_outrun(symptom: Symptom, snapshot: Snapshot, runs: Sequence[Run], rules:
 
 def _credible(snapshot: Snapshot, rules: Rules) -> Iterator[Symptom]:
     # A line that every machine prints says least, so it comes last.
-    for symptom in sorted(snapshot.symptoms, key=lambda symptom: symptom.needs_card):
+    for symptom in sorted((*snapshot.symptoms, *_complaints(snapshot)), key=lambda symptom: symptom.needs_card):
         if symptom.finding not in rules or _is_routine(symptom, snapshot):
             continue
         for reread in rules[symptom.finding].rereadings:
@@ -51,6 +59,15 @@ def _credible(snapshot: Snapshot, rules: Rules) -> Iterator[Symptom]:
             continue
         if not any(is_disproved(snapshot) for is_disproved in rules[symptom.finding].disproofs):
             yield symptom
+
+
+def _complaints(snapshot: Snapshot) -> Iterator[Symptom]:
+    """To say that the GPU goes unused is to show it, unless the log has it at work or the program never got so far."""
+    log = snapshot.log
+    has_stopped = log.failed_build or log.refusal or any(failure.lack for failure in log.failures[:1])
+    if log.complaint and log.complaint.grievance == "gpu-unused" and not (log.gpu_in_use or has_stopped):
+        quote = log.complaint.quote.text
+        yield Symptom(finding="validation.cpu-fallback", text=quote, source=Place.TEXT, certain=False)
 
 
 def _is_routine(symptom: Symptom, snapshot: Snapshot) -> bool:
@@ -67,7 +84,7 @@ def _implied_goal(snapshot: Snapshot, symptoms: Sequence[Symptom], rules: Rules)
     goes_unused = any(rule.implies == "gpu-unused" for rule in raised)
     if snapshot.os == "macos":
         return "metal" if goes_unused else None
-    if Stage.ROCM in stages or Stage.TPU in stages:
+    if Stage.ROCM in stages or Stage.TPU in stages or snapshot.log.other_card:
         return None
     fails_when_hidden = Stage.VALIDATION in stages and "CUDA_VISIBLE_DEVICES" in snapshot.variables
     if goes_unused or fails_when_hidden or isinstance(snapshot.driver, Seen) or stages.intersection(CUDA_STAGES):

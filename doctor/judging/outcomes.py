@@ -32,6 +32,8 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     is_hardware: bool = False  # it stands even where another card has computed
     failed: Activity | None = None  # an observed failure
     explains: bool = True  # False where it is not to be taken for the cause of any failure
+    is_shown: bool = False  # a failure shows it, so it is no prediction
+    is_last_resort: bool = False  # a guess, for a ticket that suggests no other cause
 
 
 class Skipped(msgspec.Struct, frozen=True, kw_only=True):

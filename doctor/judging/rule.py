@@ -19,6 +19,7 @@ Said = Iterator[Problem | Skipped]
 CheckFunction = Callable[[Case], Iterable[Problem | Skipped]]
 Rereading = Callable[[Symptom, Snapshot], Symptom]
 Disproof = Callable[[Snapshot], bool]
+Tailor = Callable[[Case], tuple[Want, ...] | None]
 Implication = Literal["gpu-absent", "gpu-unused"]
 
 VALIDATION = ("validation.*",)
@@ -63,6 +64,10 @@ class Rule(msgspec.Struct, kw_only=True):
     checks: list[Check] = []
     rereadings: list[Rereading] = []
     disproofs: list[Disproof] = []
+    tailors: list[Tailor] = []
+
+    def wants_in(self, case: Case) -> tuple[Want, ...]:
+        return next(filter(None, (tailor(case) for tailor in self.tailors)), self.wants)
 
     def outcomes(self, case: Case) -> list[Outcome]:
         if not self.checks:
@@ -134,6 +139,22 @@ def disproves(*findings: str) -> Callable[[Disproof], Disproof]:
         return function
 
     return register
+
+
+def tailors(*findings: str) -> Callable[[Tailor], Tailor]:
+    """Where the function gives wants, they stand in place of these findings' usual ones."""
+
+    def register(function: Tailor) -> Tailor:
+        for finding in findings:
+            DECLARED[finding].tailors.append(function)
+        return function
+
+    return register
+
+
+def by_message(finding: str, stage: Stage, *, title: Message, page: Message, wants: tuple[Want, ...]) -> None:
+    """Declare a fault that only messages raise."""
+    DECLARED[finding] = Rule(id=finding, stage=stage, title=title, page=page, explains=IMPORT, wants=wants)
 
 
 def harmless(finding: str, *, title: Message, page: Message, implies: Implication | None = None) -> None:

@@ -79,7 +79,8 @@ def _weigh_beside_a_framework(candidate: Candidate, case: Case) -> None:
 
 def _weigh_in_a_log(candidate: Candidate, case: Case) -> None:
     """A name in a pasted list is no complaint, where the list also names a framework."""
-    is_shown = candidate.symptoms or any(symptom.framework == candidate.framework for symptom in case.symptoms)
+    is_shown = bool(candidate.symptoms) or any(symptom.framework == candidate.framework for symptom in case.symptoms)
+    is_shown = is_shown or candidate.framework == case.snapshot.log.library
     has_framework = any(not is_side(build.framework) for build in case.snapshot.builds)
     if is_side(candidate.framework) and has_framework and not is_shown:
         candidate.severity = "note"

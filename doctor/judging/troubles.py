@@ -40,6 +40,7 @@ class Trouble(msgspec.Struct, frozen=True, kw_only=True):
     package: str | None = None  # the one that was imported; None for the user's program
     module: str | None = None
     is_beside_the_point: bool = False  # a program was given, and this is not what stops it
+    is_earlier: bool = False  # in a pasted text, the program went on after it
 
 
 def troubles_in(snapshot: Snapshot, symptoms: Sequence[Symptom]) -> tuple[Trouble, ...]:
@@ -143,6 +144,10 @@ def _asked_by_the_program(failure: Failure) -> str | None:
     if not failure.provider:
         return None
     return _own_finding(failure) or "package.api-mismatch"
+
+
+def is_bad_data(failure: Failure) -> bool:
+    return not failure.in_import and _BAD_DATA.search(failure.error) is not None
 
 
 def _is_a_mistake(failure: Failure) -> bool:

@@ -32,6 +32,9 @@ for _area in (
     "shadows",
     "mismatches",
     "program",
+    "failed_installs",
+    "resources",
+    "unused_gpu",
     "notes",
     "hints",
 ):

@@ -1,15 +1,16 @@
 """A working card that this process still cannot use."""
 
+import re
 from collections.abc import Sequence
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import Said, check_for, rule
+from doctor.judging.rule import Said, check_for, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.common import refusals, with_way_round
 from doctor.rules.jobs import asking_for_a_gpu, batch_job, is_withheld
 from fixes.knowledge.advice import SWITCH_MIG_OFF
-from fixes.wants import Advice
+from fixes.wants import Advice, Want
 from probes.catalog.libraries import entry_of
 from probes.gpus import is_full
 from probes.model.facts import seen
@@ -115,10 +116,11 @@ def mig_empty(case: Case) -> Said:
         )
 
 
+_SPARES = re.compile("GROWTH|PREALLOCATE|allocator")  # among the variables that the workloads run under
 _FREE_MEMORY = Advice(
     summary=N_(
-        "Close what else uses the GPU, or lower the batch size. "
-        "TF_FORCE_GPU_ALLOW_GROWTH=true keeps TensorFlow from taking it all."
+        "Lower the batch size, the resolution or the model's precision, or close what else uses the GPU's memory: "
+        "nvidia-smi lists it."
     )
 )
 
@@ -146,6 +148,22 @@ def out_of_memory(case: Case) -> Said:
             yield Problem(title=title, evidence=(_usage(card),), severity="warning")
         else:
             yield Problem(title=with_way_round(title), evidence=(_usage(card),), severity="note")
+
+
+@tailors("gpu.out-of-memory")
+def for_this_library(case: Case) -> tuple[Want, ...] | None:
+    snapshot = case.snapshot
+    libraries = [snapshot.log.library] if snapshot.log.library else [build.framework for build in snapshot.builds]
+    sparing = [entry.workload.variables for name in libraries if (entry := entry_of(name)).workload]
+    settings = [f"{name}={value}" for variables in sparing for name, value in variables.items() if _SPARES.search(name)]
+    if not settings:
+        return None
+    summary = N_(
+        "Close what else uses the GPU, or lower the batch size. With {setting} the program takes memory as it needs "
+        "it (memory growth), and not all at the start.",
+        setting=settings[0],
+    )
+    return (Advice(summary=summary),)
 
 
 def _usage(card: Card) -> str:

@@ -18,6 +18,7 @@ from doctor.rules.common import (
 )
 from doctor.rules.loading import is_gpu_asked_of
 from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.published import Published, published_as
 from fixes.knowledge.releases import neighbours
 from fixes.knowledge.vendor_builds import MAKERS, other_makers_card, vendor_build
 from fixes.wants import WorkingBuild
@@ -53,7 +54,8 @@ def cpu_only(case: Case) -> Said:
             yield from _without_cuda(case, build, another_uses_it)
         elif not build.accelerator and case.shows("validation.cpu-fallback") and _is_cpu_by_default(case, build):
             title = _("{build} from the default index is built for the CPU only", build=named(build))
-            yield Problem(title=title, framework=build.framework)
+            is_stated = build.distribution in case.snapshot.log.hearsay
+            yield Problem(title=title, framework=build.framework, is_last_resort=is_stated)
 
 
 def _without_cuda(case: Case, build: Build, another_uses_it: bool) -> Said:
@@ -199,7 +201,16 @@ def _fit(case: Case, build: Build, capability: str) -> _Fit:
         return _FITS
     if misfit := _misfit_by_cuda(build, capability):
         return misfit
+    if build.cuda and (row := published_as(build)) and row.targets:
+        return _fit_of_published(row, capability)
     return _FITS if _has_no_gpu_on_windows(case, build) else _fit_by_release(build, capability)
+
+
+def _fit_of_published(row: Published, capability: str) -> _Fit:
+    targets = row.targets.split()
+    how = kernels.fit_of_targets(targets, capability)
+    evidence = _("its build for CUDA {cuda} holds code for {targets}", cuda=row.cuda, targets=kernels.describe(targets))
+    return _Fit(how, evidence)
 
 
 def _misfit_by_cuda(build: Build, capability: str) -> _Fit | None:
@@ -215,7 +226,9 @@ def _misfit_by_cuda(build: Build, capability: str) -> _Fit | None:
     )
     if older(capability, lowest):
         return _Fit("none", evidence)
-    if major(capability) > major(highest) and major(build.cuda) < 12:  # later majors may yet gain targets
+    # CUDA 9's cuBLAS fails on Turing, though its machine code should run there. CUDA 12 may yet gain targets.
+    is_newer = major(capability) > major(highest) or (major(build.cuda) < 10 and older(highest, capability))
+    if is_newer and major(build.cuda) < 12:
         return _Fit("ptx", evidence)
     return None
 

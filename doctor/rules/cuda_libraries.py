@@ -111,7 +111,7 @@ def driver_unreachable(case: Case) -> Said:
     ),
     explains=(*IMPORT, "cudnn.mismatch", "cudnn.dropped-gpu"),
     wants=(_CLEAR_THE_PATH,),
-    ask="echo $LD_LIBRARY_PATH; python -m pip list",
+    ask=ASK_FILES,
 )
 def library_conflict(case: Case) -> Said:
     for build, activity in builds_that_load(case):

@@ -75,13 +75,9 @@ def _what_it_needs(cuda: str | None, minimum: str | None) -> str:
 
 
 def _built_for(case: Case, build: Build) -> str | None:
-    """A pasted version implies its CUDA, but is held against the driver only where the GPU goes unused."""
-    snapshot = case.snapshot
-    if snapshot.partial and case.cuda_starts:  # the framework itself has said so
+    if case.snapshot.partial and case.cuda_starts:  # the framework itself has said so
         return None
-    if build.accelerator or not case.shows("validation.cpu-fallback", "validation.failed", "driver.too-old"):
+    if build.cuda or not (case.snapshot.untrusted and case.shows("validation.cpu-fallback", "driver.too-old")):
         return build.cuda
-    if not snapshot.partial or snapshot.os == "windows":
-        return None
-    majors = {major(row.cuda) for row in neighbours(build.framework, build.version)}
+    majors = {major(row.cuda) for row in neighbours(build.framework, build.version) if case.snapshot.os != "windows"}
     return str(majors.pop()) if len(majors) == 1 else None

@@ -1,19 +1,22 @@
 """A driver that is installed and does not start, where no earlier rule says why."""
 
+import re
 from collections.abc import Sequence
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import Said, rule
+from doctor.judging.rule import Said, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.results.report import Evidence
 from doctor.rules.common import ASK_KERNEL_LOG, refusals, switched_off
 from doctor.rules.jobs import NO_DEVICE, is_withheld
+from fixes import wants
 from fixes.knowledge import advice
-from fixes.wants import Advice
+from fixes.wants import Advice, Want
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card, Driver
 from probes.model.snapshot import Snapshot
+from probes.versions import major
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
@@ -22,6 +25,15 @@ OUT_OF_MEMORY = 2  # CUDA's
 _REBOOT = Advice(summary=N_("Reboot."))
 _BUILD_MODULE = Advice(
     summary=N_("Build the module for the running kernel, and reboot."), job="build_module", concerns_module=True
+)
+_BUILD_WITH_DKMS = Advice(
+    summary=N_(
+        "If the module is not found, the kernel was updated without it. Install DKMS and the kernel's headers, build "
+        "the module, and reboot; the headers' meta-package keeps that working. If its key is rejected, Secure Boot is "
+        "on: enrol the key with mokutil."
+    ),
+    job="build_module",
+    concerns_module=True,
 )
 _SEE_DEVICE_MANAGER = Advice(summary=N_("Reboot, and look at the card's status in Device Manager."))
 
@@ -63,6 +75,27 @@ def not_loaded(case: Case) -> Said:
             evidence=refusals(case),
             wants=(advice.RELOAD_NVIDIA_UVM if case.snapshot.os == "linux" else _REBOOT,),
         )
+
+
+@tailors("driver.not-loaded")
+def from_a_log(case: Case) -> tuple[Want, ...] | None:
+    """A log seldom shows why, so the steps go from the lightest to the heaviest."""
+    if not case.snapshot.untrusted or case.snapshot.is_jetson:
+        return None
+    if case.snapshot.os == "windows":
+        return (_SEE_DEVICE_MANAGER, wants.Driver())
+    if any(re.search("(?i)unknown.error", symptom.text) for symptom in case.symptoms):
+        return (advice.RELOAD_NVIDIA_UVM,)
+    steps: list[Want] = [advice.LOAD_NVIDIA, _BUILD_WITH_DKMS]
+    for card in case.cards[:1]:
+        if card.last_branch and major(case.snapshot.driver_version) // 10 != card.last_branch // 10:
+            summary = N_(
+                "If the installed driver is later than branch {branch}, it ignores the {card}: install {branch}.",
+                branch=card.last_branch,
+                card=card.name,
+            )
+            steps.append(Advice(summary=summary))
+    return tuple(steps)
 
 
 def _no_card_taken(case: Case, driver: Driver, cards: Sequence[Card]) -> Problem:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, check_for, rule
+from doctor.judging.rule import IMPORT, Said, check_for, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
 from doctor.rules.common import ASK_PACKAGES, identity, named, one_per_capability, severity_among
@@ -12,11 +12,13 @@ from doctor.rules.extension_severity import framework_fails, was_imported, weigh
 from fixes.knowledge import kernels
 from fixes.knowledge.extensions import KERNEL_SHARE, cuda_agrees, is_cpu_only
 from fixes.knowledge.pairings import Pairing, pairings
-from fixes.wants import Advice, FittingExtension, Want
+from fixes.wants import Advice, FittingExtension, Search, Want
+from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import label_of
 from probes.model.facts import seen
+from probes.model.failures import Failure, Party
 from probes.model.nvidia import Card
-from probes.requirements import parsed
+from probes.requirements import is_named_in, parsed
 from probes.versions import major, numbers, older, series, untagged
 from probes.wording import N_, _
 
@@ -46,6 +48,18 @@ def built_for_another(case: Case) -> Said:
     for pairing in pairings(case.snapshot).values():
         if problem := _problem_of(case, pairing):
             yield problem
+
+
+@tailors("package.abi-mismatch")
+def named_by_a_message(case: Case) -> tuple[Want, ...] | None:
+    messages = " ".join(symptom.text for symptom in case.symptoms if symptom.finding == "package.abi-mismatch")
+    name = next((name for name in extension_entries() if is_named_in(messages, name)), None)
+    build = case.snapshot.build(extension_entries()[name].framework if name else case.snapshot.log.library)
+    provider = Party(name=build.distribution, version=build.version) if build else None
+    if name and not provider:
+        provider = Party(name=extension_entries()[name].framework)
+    failure = Failure(error="", lack="binary", asker=Party(name=name) if name else None, provider=provider)
+    return (Search(failure=failure),) if case.snapshot.untrusted else None
 
 
 def misfit_extensions(case: Case) -> set[str]:

@@ -2,7 +2,7 @@
 
 from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem, unanswered
-from doctor.judging.rule import Said, rule
+from doctor.judging.rule import Said, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.common import (
     ASK_CARDS,
@@ -16,7 +16,7 @@ from doctor.rules.common import (
 from doctor.rules.jobs import asking_for_a_gpu
 from fixes.knowledge.advice import RESTART_WSL, WITHOUT_CUDA
 from fixes.knowledge.kernels import FLOOR, below_floor
-from fixes.wants import Advice
+from fixes.wants import Advice, Want
 from probes.catalog.libraries import entry_of
 from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import System
@@ -35,21 +35,31 @@ _CUDA_CHAIN = (
     "tensorflow.windows-no-gpu",
     "validation.*",
 )
+_IF_NOT_WANTED = N_("If the GPU is not wanted here, pass --expect cpu.")
 _PASS_TO_CONTAINER = Advice(
     summary=N_(
-        "Install the NVIDIA Container Toolkit on the host, and start the container with --gpus all. "
-        "If the GPU is not wanted here, pass --expect cpu."
-    )
+        "Install the NVIDIA Container Toolkit on the host, beside its driver. Then restart Docker Engine, and start "
+        "the container with --gpus all."
+    ),
+    commands=(
+        ("sudo", "nvidia-ctk", "runtime", "configure", "--runtime=docker"),
+        ("sudo", "systemctl", "restart", "docker"),
+    ),
+    with_doctor=_IF_NOT_WANTED,
 )
-_PASS_FROM_WINDOWS = Advice(
-    summary=N_("Start the container with --gpus all. If the GPU is not wanted here, pass --expect cpu.")
-)
+_PASS_FROM_WINDOWS = Advice(summary=N_("Start the container with --gpus all."), with_doctor=_IF_NOT_WANTED)
 _PASS_FROM_JETPACK = Advice(summary=N_("Start the container with --runtime nvidia, which JetPack provides."))
 _POWER_CYCLE = Advice(
     summary=N_("Switch the machine off and on. If it returns, check the card's seating, power cables and cooling.")
 )
-_CHECK_SEATING = Advice(summary=N_("Check that the card is seated and enabled in the firmware, or pass --expect cpu."))
-_USE_METAL = Advice(summary=N_("Use the Mac's own GPU: pass --expect metal."))
+_CHECK_SEATING = Advice(
+    summary=N_(
+        "Check that the card is seated and enabled in the firmware, and that nvidia-smi lists it. "
+        "Without an NVIDIA GPU, set the program to the CPU."
+    ),
+    with_doctor=_IF_NOT_WANTED,
+)
+_USE_METAL = Advice(summary=N_("Use the Mac's own GPU, or the CPU."), with_doctor=N_("--expect metal checks the GPU."))
 _CHOOSE_RUNTIME = Advice(summary=N_("Choose a runtime with a GPU in the notebook's settings."))
 
 
@@ -126,6 +136,24 @@ def not_passed_through(case: Case) -> Said:
             title=_("The host's GPU is not passed into this container"),
             evidence=(_("the host's driver holds the card, but the container lacks {files}", files=listed(lacking)),),
         )
+
+
+@tailors("gpu.not-passed-through")
+def way_in(case: Case) -> tuple[Want, ...] | None:
+    system = seen(case.snapshot.system)
+    if system and system.jetson:
+        return (_PASS_FROM_JETPACK,)
+    if system and (system.wsl or system.os == "windows"):
+        return (RESTART_WSL, _PASS_FROM_WINDOWS) if system.container else (RESTART_WSL,)
+    if system and system.os == "macos":
+        return (Advice(summary=N_("Docker on a Mac has no GPU to pass in. Run without --gpus, on the CPU.")),)
+    return None
+
+
+@tailors("gpu.missing", "driver.missing", "driver.not-loaded")
+def on_a_hosted_notebook(case: Case) -> tuple[Want, ...] | None:
+    system = seen(case.snapshot.system)
+    return (_CHOOSE_RUNTIME,) if case.snapshot.untrusted and system and system.hosted else None
 
 
 def _wsl_without_gpu(system: System, lacks_files: bool) -> Problem:

@@ -11,6 +11,12 @@ from probes.model.facts import Seen, seen
 from probes.model.runs import Symptom
 from probes.model.snapshot import Snapshot
 from probes.versions import older
+from probes.wording import N_
+
+_RUNS_ON_THE_CLIENT = N_(
+    "The input pipeline runs Python (a generator or py_function), which a remote TPU cannot call: build it from "
+    "tf.data's own operations"
+)
 
 
 def _suspect(symptom: Symptom, finding: str) -> Symptom:
@@ -21,12 +27,32 @@ def _suspect(symptom: Symptom, finding: str) -> Symptom:
 
 @rereads("gpu.missing")
 def no_gpu_found(symptom: Symptom, snapshot: Snapshot) -> Symptom:
-    if isinstance(snapshot.cards, Seen) and isinstance(snapshot.driver, Seen):
+    if isinstance(snapshot.cards, Seen) and (isinstance(snapshot.driver, Seen) or snapshot.os == "windows"):
         return _suspect(symptom, "validation.cpu-fallback")
     if isinstance(snapshot.cards, Seen):
         return _suspect(symptom, "driver.not-loaded")
     if re.match("[1-9]", snapshot.variables.get("CUDA_VISIBLE_DEVICES", "")):
         return _suspect(symptom, "gpu.hidden")  # whoever names a second card has one, though perhaps not that many
+    return symptom
+
+
+@rereads("driver.missing", "driver.not-loaded", "gpu.missing")
+def driver_is_the_hosts(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """Neither WSL nor a container has a driver of its own."""
+    system = seen(snapshot.system)
+    is_of_the_module = re.search(r"(?i)modprobe|dkms|kernel (module|source|header)|insert", symptom.text)
+    if snapshot.untrusted and system and (system.wsl or (system.container and not is_of_the_module)):
+        return _suspect(symptom, "gpu.not-passed-through")
+    return symptom
+
+
+@rereads("tpu.unreachable")
+def worker_calls_back(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """It is the remote TPU that cannot reach the client, where a generator or py_function would have to run."""
+    failed_call = re.compile(r"__inference_\w+|IteratorGetNext|job:localhost")
+    texts = (symptom.text, *(failure.error for failure in snapshot.log.failures))
+    if not symptom.certain and any(map(failed_call.search, texts)):
+        return msgspec.structs.replace(symptom, finding="note.program-error", meaning=_RUNS_ON_THE_CLIENT.template)
     return symptom
 
 

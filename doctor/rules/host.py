@@ -22,6 +22,7 @@ _NATIVE_PYTHON = Advice(
 )
 
 
+_64_BIT_PYTHON = Advice(summary=N_("Install a 64-bit Python, and install the framework again with it."))
 _REMAKE = Advice(summary=N_("Make the environment anew, and install its packages again."))
 
 
@@ -162,7 +163,12 @@ def unsupported_python(case: Case) -> Said:
             python=series(python.version),
         )
         yield Problem(title=title, wants=(_REMAKE,))
-    if python.bits == 32 and not case.snapshot.builds and case.goals != ("cpu",):
+    if python.bits == 32 and case.snapshot.untrusted:
+        log = case.snapshot.log
+        if log.library and (log.refusal or case.shows("framework.import-failed", "python.unsupported") or log.failures):
+            title = _("This Python is 32-bit, and no framework has a wheel for it")
+            yield Problem(title=title, wants=(_64_BIT_PYTHON,), breaks="import", is_shown=log.refusal is not None)
+    elif python.bits == 32 and not case.snapshot.builds and case.goals != ("cpu",):
         yield Problem(title=_("This Python is 32-bit, and no framework has a wheel for it"), severity="warning")
 
 

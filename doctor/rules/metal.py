@@ -16,7 +16,7 @@ from probes.wording.lists import listed
 
 _UPDATE = Advice(summary=N_("Update macOS, use an arm64 Python, and run outside any sandbox or virtual machine."))
 _OTHER_GOAL = Advice(summary=N_("Pass another --expect, or none."))
-_USE_CPU = Advice(summary=N_("Work on the CPU (--expect cpu), or on a hosted GPU."))
+_USE_CPU = Advice(summary=N_("Work on the CPU, or on a hosted GPU."), with_doctor=N_("--expect cpu checks the CPU."))
 
 
 @rule(

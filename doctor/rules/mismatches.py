@@ -10,8 +10,9 @@ from doctor.rules.extensions import misfit_extensions
 from doctor.rules.traced import asker_of, searched, traced, troubles_of
 from fixes.knowledge.advice import MATCH_KERAS, MATCH_REQUIREMENTS, REBUILD_PYTHON
 from fixes.wants import Advice, Want
+from probes.failures.changes import change_of
 from probes.model.facts import seen
-from probes.model.failures import OPTIONAL_IN_PYTHON
+from probes.model.failures import OPTIONAL_IN_PYTHON, Failure
 from probes.versions import series
 from probes.wording import N_, _
 
@@ -55,7 +56,7 @@ def built_for_another(case: Case) -> Said:
     known = misfit_extensions(case)
     for trouble in troubles_of(case, "package.abi-mismatch"):
         failure = trouble.failure
-        if not (failure.asker and failure.asker.name in known):
+        if case.snapshot.untrusted or not (failure.asker and failure.asker.name in known):
             yield traced(case, trouble, _title(trouble), searched(trouble), packages=failure.parties[::-1])
 
 
@@ -65,9 +66,18 @@ def _mismatch(case: Case, trouble: Trouble) -> Problem:
     if trouble.finding == "package.keras" and not failure.pins:
         wants.append(MATCH_KERAS)
     elif not failure.asker:
-        wants.append(_CHANGE_THE_PROGRAM)
+        wants.append(_change_the_program(failure))
     remark = _doubt(trouble)
     return traced(case, trouble, _title(trouble), *wants, certain=remark is None, remark=remark)
+
+
+def _change_the_program(failure: Failure) -> Advice:
+    change = change_of(failure.wanted)
+    if change and change.instead:
+        return Advice(
+            summary=N_("Or change the program to use {name}. That is the cure that lasts.", name=change.instead)
+        )
+    return _CHANGE_THE_PROGRAM
 
 
 def _doubt(trouble: Trouble) -> str | None:
@@ -84,7 +94,9 @@ def _doubt(trouble: Trouble) -> str | None:
 
 def _title(trouble: Trouble) -> str:
     failure = trouble.failure
-    asker, provider = asker_of(trouble), str(failure.provider)
+    asker, provider = asker_of(trouble), str(failure.provider or _("the installed package"))
+    if failure.provider and not failure.provider.version:
+        provider = _("the installed {package}", package=failure.provider.name)
     if failure.lack == "binary":
         return _("{asker} was built for another release or build than {provider}", asker=asker, provider=provider)
     if not failure.wanted:
@@ -121,7 +133,7 @@ def python_lacks_it(case: Case) -> Said:
             "{asker} uses {name}, which Python {python} does not have",
             asker=asker_of(trouble),
             name=failure.wanted,
-            python=version,
+            python=version or _("in this release"),
         )
-        older = Advice(summary=N_("Make an environment on a Python older than {python}.", python=version))
+        older = Advice(summary=N_("Make an environment on a Python older than {python}.", python=version or _("this")))
         yield traced(case, trouble, title, searched(trouble) if failure.asker else older)

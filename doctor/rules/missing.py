@@ -3,6 +3,7 @@
 import msgspec
 
 from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem
 from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.judging.troubles import Trouble
@@ -46,6 +47,15 @@ def _wants_another_backend(case: Case, trouble: Trouble) -> bool:
 def _supply(case: Case, trouble: Trouble) -> Want:
     failure = trouble.failure
     entry = owner_of(failure.provider.name) if failure.provider else None
+    if not failure.pins and case.snapshot.untrusted:
+        return Advice(
+            summary=N_(
+                "Install the project's requirements, most often with python -m pip install -r requirements.txt, and "
+                "build any part of it that its README names. If {module} is not among them, look up the name to "
+                "install in its documentation: a package that just has the module's name may be a stranger's.",
+                module=failure.wanted,
+            )
+        )
     if not failure.pins:
         return Advice(
             summary=N_(
@@ -64,7 +74,7 @@ def _supply(case: Case, trouble: Trouble) -> Want:
                 name=entry.name,
             )
         )
-    if entry and entry.is_framework and {"cuda", "rocm"}.intersection(case.goals):
+    if entry and entry.is_framework and {"cuda", "rocm"}.intersection(case.goals) and not case.snapshot.untrusted:
         return FrameworkAdded(framework=entry.name)
     return searched(trouble)
 
@@ -139,6 +149,9 @@ def another_python_ran(case: Case) -> Said:
     python = seen(case.snapshot.python)
     executable = python.executable if python else "python"
     for trouble in troubles_of(case, "python.wrong-environment"):
+        if case.snapshot.untrusted:
+            yield _in_another_python(case, trouble)
+            continue
         title = _("The program was run by another Python than {python}", python=executable)
         advice = Advice(
             summary=N_(
@@ -147,3 +160,16 @@ def another_python_ran(case: Case) -> Said:
             )
         )
         yield traced(case, trouble, title, advice, remark=trouble.failure.other_python)
+
+
+def _in_another_python(case: Case, trouble: Trouble) -> Problem:
+    package = trouble.failure.provider
+    title = _("{package} is installed, but not in the Python that ran the program", package=str(package))
+    advice = Advice(
+        summary=N_(
+            "Print sys.executable where the program fails: an editor, a notebook's kernel and sudo each choose a "
+            "Python of their own. Select the environment that has {package} there, or install it with that Python.",
+            package=str(package),
+        )
+    )
+    return traced(case, trouble, title, advice, searched(trouble))

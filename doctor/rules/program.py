@@ -49,10 +49,11 @@ def package_not_importable(case: Case) -> Said:
         names = [*(party.name for party in failure.owners), *filter(None, [trouble.package])]
         if any((entry.name if (entry := owner_of(name)) else name) in failed for name in names):
             continue
-        title = _(
-            "{package} cannot be imported", package=str(failure.owners[-1]) if failure.owners else trouble.package
-        )
+        package = str(failure.owners[-1]) if failure.owners else trouble.package
+        title = _("{package} cannot be imported", package=package or _("A package"))
         problem = traced(case, trouble, title, searched(trouble), packages=tuple(dict.fromkeys(names)))
+        if case.snapshot.untrusted and case.shows("framework.import-failed"):
+            continue  # its own message says more
         yield msgspec.structs.replace(problem, failed="import")
 
 

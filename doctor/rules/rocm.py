@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
-from doctor.judging.rule import Said, check_for, rule
+from doctor.judging.rule import Said, check_for, rereads, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.common import named, with_way_round
 from fixes.knowledge.advice import LOAD_AMDGPU, join_group
@@ -15,6 +16,9 @@ from probes.gpus import selecting_variable
 from probes.machine.pci import AMD
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
+from probes.platforms.amd_cards import overrides_for
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
@@ -29,17 +33,14 @@ _GENERIC = {
 }
 
 
-class _Override(NamedTuple):
-    gpus: str  # a pattern
-    target: str
-    setting: str
-
-
-# Those that are known to work. Source for gfx1151: pytorch/pytorch#164346.
-_OVERRIDES = (_Override(r"gfx103[1-6]", "gfx1030", "10.3.0"), _Override(r"gfx1151", "gfx1100", "11.0.0"))
-
 _OTHER_BUILD = Advice(
     summary=N_("Install a ROCm build that lists this target, or build one. No override is known to help this GPU.")
+)
+_BY_TARGET = Advice(
+    summary=N_(
+        "Find the GPU's target with rocminfo. For gfx1031 to gfx1036 set HSA_OVERRIDE_GFX_VERSION=10.3.0; for any "
+        "other, install a ROCm build that lists it."
+    )
 )
 _UNSET_OVERRIDE = Advice(summary=N_("Unset HSA_OVERRIDE_GFX_VERSION."))
 _PASS_TO_CONTAINER = Advice(summary=N_("Start the container with --device /dev/kfd --device /dev/dri."))
@@ -77,8 +78,9 @@ def _can_pass_for(gpu: str, target: str) -> bool:
 
 
 def _override_for(targets: Sequence[str], actual: Sequence[str]) -> tuple[Want, ...] | None:
-    for known in _OVERRIDES:
-        if known.target in targets and all(re.fullmatch(known.gpus, gpu) for gpu in actual):
+    """`targets` is empty where the build's are unknown."""
+    for known in overrides_for(actual[0]):
+        if (not targets or known.target in targets) and all(re.fullmatch(known.gpus, gpu) for gpu in actual):
             summary = N_(
                 "Set HSA_OVERRIDE_GFX_VERSION={setting}: this GPU runs {target}'s code.",
                 setting=known.setting,
@@ -86,6 +88,30 @@ def _override_for(targets: Sequence[str], actual: Sequence[str]) -> tuple[Want, 
             )
             return (Advice(summary=summary),)
     return None
+
+
+@tailors("rocm.unsupported-gpu")
+def for_the_card_in_a_log(case: Case) -> tuple[Want, ...] | None:
+    card = case.snapshot.log.other_card
+    if card and card.target:
+        summary = N_(
+            "Install a ROCm build that lists {target}, or build one with PYTORCH_ROCM_ARCH={target}. No "
+            "override is known to help this GPU.",
+            target=card.target,
+        )
+        return _override_for((), [card.target]) or (Advice(summary=summary),)
+    return (_BY_TARGET,) if case.snapshot.untrusted else None
+
+
+@rereads("gpu.not-in-build", "gpu.missing", "validation.cpu-fallback", "validation.failed")
+def is_about_a_radeon(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """ROCm's builds speak of an AMD card in CUDA's words."""
+    card = snapshot.log.other_card
+    if card and card.target and snapshot.log.uses_rocm and snapshot.os != "windows" and overrides_for(card.target):
+        return msgspec.structs.replace(
+            symptom, finding="rocm.unsupported-gpu", certain=False, meaning=None, yields_to=()
+        )
+    return symptom
 
 
 def _wrong_override(build: Build, actual: Sequence[str], override: str) -> Problem:

@@ -22,9 +22,10 @@ _NEWEST_PLUGIN_READ = "1.2.0"
 
 _USE_PLAIN_PACKAGE = Advice(
     summary=N_(
-        "Install tensorflow instead: it has held the GPU code since 2.1. "
-        "accel-doctor plan --gpu names the version for a card."
-    )
+        "Install tensorflow instead: it has held the GPU code since 2.1. On Linux ask for tensorflow[and-cuda]; on "
+        "native Windows, 2.10.1 is the last that uses a GPU."
+    ),
+    with_doctor=N_("accel-doctor plan --gpu names the version for a card."),
 )
 _USE_WSL = Advice(summary=N_("For a current TensorFlow with the GPU, use WSL 2."))
 

@@ -32,9 +32,6 @@ _CHECK_NETWORK = Advice(
     summary=N_("Check that the TPU is running, and in this machine's network. A restarted TPU gets a new address.")
 )
 _END_HOLDER = Advice(summary=N_("End the process that holds the TPU, or restart its notebook."))
-_INSTALL_LIBTPU = Advice(
-    summary=N_("Install libtpu through the framework: jax[tpu], torch_xla[tpu] or tensorflow-tpu.")
-)
 
 
 @rule(
@@ -122,7 +119,7 @@ def address_missing(case: Case) -> Said:
     goal="tpu",
     explains=_EFFECTS,
     wants=(_CHECK_NETWORK,),
-    ask="accel-doctor tpu --connect",
+    ask=_ASK_VARIABLES,
 )
 def unreachable(case: Case) -> Said:
     for address in case.need(case.snapshot.tpu).addresses:
@@ -176,7 +173,7 @@ def busy(case: Case) -> Said:
     ),
     goal="tpu",
     explains=_EFFECTS,
-    wants=(_INSTALL_LIBTPU,),
+    wants=(TpuRuntime(),),
     ask=ASK_PACKAGES,
 )
 def runtime_missing(case: Case) -> Said:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from doctor.judging.case import Case
+from doctor.judging.case import Case, sourced
 from doctor.judging.outcomes import Problem
 from doctor.judging.troubles import Trouble
-from doctor.results.report import Severity
+from doctor.results.report import Evidence, Severity
 from doctor.rules.clashes import standing_clashes
 from fixes.wants import Search, Want
 from probes.catalog.libraries import owner_of
 from probes.model.failures import Failure
 from probes.wording import _
 from probes.wording.kinds import in_words, place_in_words
-from probes.wording.lists import shortened
 
 
 def troubles_of(case: Case, finding: str) -> Iterator[Trouble]:
@@ -25,6 +24,8 @@ def troubles_of(case: Case, finding: str) -> Iterator[Trouble]:
 def _is_foreseen(case: Case, failure: Failure) -> bool:
     owners = {party.name for party in failure.owners}
     for clash in standing_clashes(case):
+        if clash.fault.package in case.snapshot.log.hearsay:
+            continue
         is_its_import = failure.in_import and clash.fault.breaks != "models" and clash.build.distribution in owners
         if is_its_import or (failure.provider and failure.provider.name == clash.fault.package):
             return not failure.shadow
@@ -49,7 +50,7 @@ def traced(
     packages: tuple[str, ...] | None = None,
 ) -> Problem:
     failure, library = trouble.failure, _library_that_failed(case, trouble)
-    evidence = [shortened(in_words(failure.error))]
+    evidence: list[Evidence | str] = [sourced(in_words(failure.error), failure.source)]
     if failure.place and failure.place.path != "<string>":
         evidence.append(place_in_words(failure.place))
     if trouble.package and trouble.package not in failure.parties:
@@ -60,9 +61,17 @@ def traced(
         severity=_severity(case, trouble, library),
         framework=library,
         packages=failure.parties if packages is None else packages,
-        certain=certain,
+        certain=certain and not _is_a_reading(case, trouble),
         wants=wants,
+        is_shown=not trouble.is_earlier,
     )
+
+
+def _is_a_reading(case: Case, trouble: Trouble) -> bool:
+    """Without the environment, a name that is not found may also be shadowed, damaged or in another Python."""
+    failure = trouble.failure
+    is_plain = failure.lack in ("binary", "library", "library-version") or (failure.lack != "module" and failure.pins)
+    return case.snapshot.untrusted and (trouble.is_earlier or not is_plain)
 
 
 def _severity(case: Case, trouble: Trouble, library: str | None) -> Severity | None:

@@ -31,12 +31,16 @@ _WORK: dict[Task, Message] = {
     "lstm": N_("building an LSTM on {devices}"),
 }
 _UNEXPLAINED = Advice(
-    summary=N_("No known cause fits. Attach the output of accel-doctor report to a ticket for the framework.")
+    summary=N_("No known cause fits. If it also fails in a new environment, report it to the framework's makers."),
+    with_doctor=N_("Attach the output of accel-doctor report."),
 )
 _DISTRUST = Advice(
     summary=N_("Do not trust this device. Undo any overclock or architecture override, and test its memory.")
 )
-_WAIT_LONGER = Advice(summary=N_("Run again with a longer --timeout: a first start may be compiling kernels."))
+_WAIT_LONGER = Advice(
+    summary=N_("A first start may be compiling kernels, and a card that drives a screen ends long ones: try again."),
+    with_doctor=N_("A longer --timeout gives it more time."),
+)
 
 
 def _runs_that(case: Case, *failures: Failure) -> list[Run]:

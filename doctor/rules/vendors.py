@@ -36,8 +36,8 @@ def on_another_makers_card(case: Case) -> Said:
     snapshot, card = case.snapshot, other_makers_card(case.snapshot)
     if not card or snapshot.expect not in (None, "cuda", "rocm"):
         return
-    device, maker = card
-    seen_card = cite(snapshot.pci, _("the card is {id}", id=f"{device.vendor}:{device.device}"))
+    name, maker = card
+    seen_card = cite(snapshot.pci, _("the card is {id}", id=name))
     for build in snapshot.builds:
         if _maker_of(build) not in (None, maker) and not _has_its_gpu(case, build):
             yield _problem(case, build, maker, seen_card)
@@ -93,9 +93,18 @@ def _complaints(case: Case) -> list[Symptom]:
     return [symptom for symptom in case.symptoms if symptom.finding == "framework.wrong-vendor"]
 
 
-@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing")
+@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing", "validation.cpu-fallback")
 def no_nvidia_driver_is_needed(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """A CUDA build misses NVIDIA's driver on every other maker's card, and installing one would not help."""
-    if other_makers_card(snapshot) and any(build.accelerator == "cuda" for build in snapshot.builds):
+    is_probed = not snapshot.partial and symptom.finding != "validation.cpu-fallback"
+    if is_probed and other_makers_card(snapshot) and any(build.accelerator == "cuda" for build in snapshot.builds):
         return msgspec.structs.replace(symptom, finding="framework.wrong-vendor", meaning=None, wants=())
+    card = snapshot.log.other_card
+    is_for_opencl = entry_of(snapshot.log.library or "").runs_on == "opencl"
+    if card and snapshot.os != "macos" and not is_for_opencl and not symptom.finding.startswith("rocm."):
+        # A writer who names ROCm may well have its build, and another fault.
+        if not snapshot.log.uses_rocm or symptom.finding.startswith("driver."):
+            return msgspec.structs.replace(
+                symptom, finding="framework.wrong-vendor", certain=False, meaning=None, yields_to=()
+            )
     return symptom

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from fixes.planning.cures import pasted_failures
+from probes.model.logs import LogFacts
 from probes.model.snapshot import Snapshot
 from probes.text.excerpt import Excerpt, wrap_width
 from probes.text.log_facts import facts_in
@@ -25,9 +27,12 @@ class Log(msgspec.Struct, frozen=True, kw_only=True):
         only_warned = all(cause.warning for cause in printed)
         if printed and not (only_warned and self.scanned.symptoms):
             return Snapshot(from_screen=True, symptoms=printed)
-        return facts_in(excerpt, self.scanned.symptoms)
+        snapshot = facts_in(excerpt, self.scanned.symptoms)
+        log = msgspec.structs.replace(snapshot.log, failures=pasted_failures(excerpt, snapshot.installed))
+        return msgspec.structs.replace(snapshot, log=log)
 
 
 def _richness(snapshot: Snapshot) -> int:
-    """About the number of fields that are set."""
-    return repr(msgspec.to_builtins(snapshot)).count(":")
+    """About the number of fields that are set. A line that was misjoined or left cut also adds hearsay and failures."""
+    facts = msgspec.structs.replace(snapshot, log=LogFacts())
+    return repr(msgspec.to_builtins(facts)).count(":") - len(snapshot.log.hearsay) + len(snapshot.log.files_on_disk)

@@ -9,6 +9,7 @@ from doctor.judging.assessment import assess
 from doctor.judging.candidates import Candidate
 from doctor.judging.engine import Judgement, judge
 from doctor.judging.gaps import gaps
+from doctor.judging.questions import question
 from doctor.judging.rule import Rules
 from doctor.judging.stages import Stage
 from doctor.judging.untried import untried
@@ -25,7 +26,6 @@ from probes.wording import N_
 from probes.wording.kinds import in_words
 from probes.wording.lists import shortened
 
-FULL_REPORT = "accel-doctor report"
 _PRINTED_PLAN = Advice(summary=N_("Follow the plan in the pasted output: it was made with the machine's facts."))
 
 
@@ -48,7 +48,8 @@ def diagnose(
     judgement = judge(snapshot, rules)
     candidates = _within(judgement.candidates, stages)
     roots = [candidate for candidate in candidates if candidate.severity != "note" and not candidate.cause]
-    prescription = prescribe(snapshot, [*_wanted(snapshot, roots), *_last_resort(judgement), *extra], fresh=fresh)
+    wanted = [*_wanted(snapshot, roots), *_last_resort(judgement), *extra]
+    prescription = prescribe(judgement.case.snapshot, wanted, fresh=fresh)
     inconclusive = gaps(judgement, stages)
     report = Report(
         schema_version=SCHEMA_VERSION,
@@ -58,7 +59,7 @@ def diagnose(
         validation=tuple(map(_worded, snapshot.runs)),
         plan=prescription.plan,
         inconclusive=inconclusive,
-        ask=_ask(snapshot, roots, is_inconclusive=bool(inconclusive)),
+        ask=question(judgement, is_inconclusive=bool(inconclusive)),
         snapshot=snapshot,
         untried=untried(judgement.case, stages),
     )
@@ -79,13 +80,13 @@ def _wanted(snapshot: Snapshot, roots: list[Candidate]) -> list[Wanted]:
     if snapshot.from_screen and roots:
         return [Wanted(_PRINTED_PLAN)]
     # A guess gets no cure while a cause is known.
-    treated = [root for root in roots if root.certain] or roots[:1]
+    treated = [root for root in roots if root.certain or root is roots[0]]
     return [Wanted(want, root.framework) for root in treated for want in root.wants]
 
 
 def _last_resort(judgement: Judgement) -> list[Wanted]:
     """A failure inside packages that nothing explains may still be one that other releases do not have."""
-    if any(candidate.severity == "error" for candidate in judgement.candidates):
+    if judgement.case.snapshot.untrusted or any(candidate.severity == "error" for candidate in judgement.candidates):
         return []
     unexplained = [trouble.failure for trouble in judgement.case.troubles if not trouble.finding]
     inside = [failure for failure in unexplained if failure.owners and not failure.other_python]
@@ -94,14 +95,3 @@ def _last_resort(judgement: Judgement) -> list[Wanted]:
 
 def _worded(run: Run) -> Run:
     return msgspec.structs.replace(run, detail=shortened(in_words(run.detail))) if run.detail else run
-
-
-def _ask(snapshot: Snapshot, roots: list[Candidate], *, is_inconclusive: bool) -> str | None:
-    """Only a machine that exists and was not probed has more to tell."""
-    if snapshot.hypothetical or not snapshot.partial:
-        return None
-    if not roots or (roots[0].certain and roots[0].rule.stage != Stage.VALIDATION):
-        return FULL_REPORT if is_inconclusive else None
-    if roots[0].rule.ask and snapshot.os in (None, "linux"):  # the rules' commands are Linux's
-        return roots[0].rule.ask
-    return FULL_REPORT

@@ -14,19 +14,22 @@ _SWITCHING_ON: dict[SwitchingTool, Command] = {
     "system76-power": ("sudo", "system76-power", "graphics", "hybrid"),
 }
 
-WORK_ON_THE_CPU = N_("Work on the CPU: pass --expect cpu to check that.")
+WORK_ON_THE_CPU = Advice(summary=N_("Work on the CPU."), with_doctor=N_("Pass --expect cpu to check that."))
 WITHOUT_CUDA = NoStack(
     left=(
         WORK_ON_THE_CPU,
-        N_("Use the card through OpenCL, with PlaidML or pyopencl: accel-doctor opencl tests it."),
-        N_("Use a hosted GPU, such as Colab's or Kaggle's."),
+        Advice(
+            summary=N_("Use the card through OpenCL, with PlaidML or pyopencl."),
+            with_doctor=N_("accel-doctor opencl tests it."),
+        ),
+        Advice(summary=N_("Use a newer card, or a hosted GPU such as Colab's or Kaggle's.")),
     )
 )
 WITHOUT_AVX = NoStack(
     left=(
-        N_("Use PyTorch or XGBoost, which run without AVX."),
-        N_("In a virtual machine, pass the host's CPU through: the default model often hides AVX."),
-        N_("Build the framework from source on this machine, or use a hosted one such as Colab."),
+        Advice(summary=N_("Use PyTorch or XGBoost, which run without AVX.")),
+        Advice(summary=N_("In a virtual machine, pass the host's CPU through: the default model often hides AVX.")),
+        Advice(summary=N_("Build the framework from source on this machine, or use a hosted one such as Colab.")),
     )
 )
 

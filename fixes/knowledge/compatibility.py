@@ -7,6 +7,7 @@ import msgspec
 from fixes.knowledge.folder import DATA
 from probes.model.terms import Os
 from probes.versions import major, older, series
+from probes.wording import _
 
 CURRENT_BRANCH = 580  # enough for CUDA 13; any later branch serves as well
 
@@ -16,6 +17,7 @@ class Tables(msgspec.Struct, frozen=True, kw_only=True):
     minimum_driver: dict[str, tuple[str, str]]
     branch_ceiling: dict[str, str]
     cuda_capabilities: dict[str, tuple[str, str]]
+    first_cuda: dict[str, str]
     first_branch: dict[str, int]
     last_cudnn: dict[str, str]
     last_python: dict[str, str]
@@ -37,6 +39,16 @@ def minimum_driver(cuda: str | None, os: Os | None) -> str | None:
         return None
     on_linux, on_windows = row
     return on_windows if os == "windows" else on_linux
+
+
+def cuda_for(capability: str) -> str:
+    """The releases that compile for it, such as "11.1 to 13"."""
+    limits = tables().cuda_capabilities.items()
+    majors = [
+        cuda for cuda, (lowest, highest) in limits if not (older(capability, lowest) or older(highest, capability))
+    ]
+    first = tables().first_cuda.get(capability, next(iter(majors), "13"))
+    return _("{first} to {last}", first=first, last=majors[-1]) if len(majors) > 1 else first
 
 
 def ceiling_too_low(ceiling: str | None, cuda: str | None) -> bool:

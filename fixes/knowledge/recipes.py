@@ -33,8 +33,14 @@ def _name(system: System) -> str | None:
 
 
 def _filled(commands: tuple[Command, ...], system: System) -> tuple[Command, ...]:
-    kernel = system.release or "KERNEL-VERSION"
-    return tuple(tuple(word.replace("{kernel}", kernel) for word in command) for command in commands)
+    return tuple(_for_kernel(command, system.release) for command in commands)
+
+
+def _for_kernel(command: Command, kernel: str | None) -> Command:
+    """Where it is unknown, a shell asks for it. The words are our own, so they are safe there."""
+    if kernel or not any("{kernel}" in word for word in command):
+        return tuple(word.replace("{kernel}", kernel or "") for word in command)
+    return "sh", "-c", " ".join(command).replace("{kernel}", "$(uname -r)")
 
 
 def driver_recipe(system: System, last_branch: int | None) -> Recipe | None:

@@ -1,11 +1,12 @@
 """The CUDA and cuDNN that a release needs, and where they come from."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from fixes.knowledge.compatibility import cudnn_pin
 from probes.catalog.entry import Entry
-from probes.model.cuda_names import wheel_stem
+from probes.model.cuda_names import component, wheel_stem
 from probes.model.terms import Os
 from probes.versions import in_force, major, older, series
 
@@ -33,6 +34,42 @@ _CUDA_13_MAJORS = {
     "cusparse": 12,
     "curand": 10,
 }
+
+
+# The CUDA that a library's own number belongs to, where the two differ. Source: the files that TensorFlow's and JAX's
+# builds load. 10 was kept from CUDA 10.1 to 10.2, and cuRAND's never changes.
+_CUDA_BY_NUMBER: dict[str, dict[str, str | None]] = {
+    "cudart": {"11.0": "11"},
+    "cublas": {"10": "10.1"},
+    "cusparse": {"10": "10.1", "12": None},
+    "cufft": {"10": None, "11": "12", "12": "13"},
+    "cusolver": {"10": None, "11": None, "12": "13"},
+    "curand": {"10": None},
+    "nvrtc": {"11.2": "11", "12.0": "12", "13.0": "13"},
+}
+
+
+def _number_in(file: str) -> str | None:
+    """As Linux writes it: cudart64_101.dll gives 10.1, cudart64_90.dll 9.0, and cublas64_11.dll 11."""
+    if on_linux := re.search(r"\.so\.(\d+(?:\.\d+)?)", file):
+        return on_linux[1]
+    on_windows = re.search(r"64_(\d+)", file)
+    if not on_windows:
+        return None
+    digits = on_windows[1]
+    return digits if int(digits) < 20 else f"{digits[:-1]}.{digits[-1]}"
+
+
+def cuda_of_file(file: str) -> str | None:
+    """The CUDA release that has this library. None where several have."""
+    product, number = component(file), _number_in(file)
+    if not number or product not in (*_CUDA_BY_NUMBER, "cupti", "nvjitlink"):
+        return None
+    return _CUDA_BY_NUMBER.get(product, {}).get(number, number)
+
+
+def cudnn_of_file(file: str) -> str | None:
+    return str(major(_number_in(file))) if component(file) == "cudnn" and _number_in(file) else None
 
 
 class Supply(NamedTuple):

@@ -11,9 +11,9 @@ from fixes.planning.addresses import without_foreign_urls
 from fixes.planning.choices import branch_for, stack_of
 from fixes.planning.projects import lasting_step
 from fixes.planning.situation import Situation
-from fixes.planning.system_steps import driver_step
+from fixes.planning.system_steps import advice_step, driver_step
 from fixes.stack_words import download_in_words, stack_in_words
-from fixes.wants import Command, Pin, Search
+from fixes.wants import Advice, Command, Pin, Search
 from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
 from probes.wording import _
@@ -62,6 +62,13 @@ class Draft:
     def advise(self, summary: str, *commands: Command) -> None:
         self.add(Step(summary, "manual", commands))
 
+    def follow(self, advice: Advice) -> None:
+        self.add(advice_step(advice, self.situation.system, has_doctor=not self.snapshot.untrusted))
+
+    def settle_on(self, stack: Stack) -> None:
+        """The first stack that is offered is the plan's."""
+        self._stack = self._stack or stack
+
     def leave_to_fix(self, summary: str, action: Action) -> None:
         """A step that no single command does."""
         self.add(Step(summary, "confirm", (self.situation.fix_command(),)), action)
@@ -75,10 +82,13 @@ class Draft:
             self._changes_driver = True
             self.add(driver_step(self.situation.card, self.situation.system))
 
-    def give_up(self, left: Iterable[str]) -> None:
+    def give_up(self, left: Iterable[str | Advice]) -> None:
         self._is_hopeless = True
-        for summary in left:
-            self.advise(summary)
+        for way in left:
+            if isinstance(way, Advice):
+                self.follow(way)
+            else:
+                self.advise(way)
 
     def pin(self, pin: Pin) -> None:
         """All pins become one install, in the place of the first."""
@@ -124,7 +134,9 @@ class Draft:
             self.add(Step(summary, "safe", (self.situation.fix_command(*options),)))
             return
         commands = installers.create_commands(stack, folder, self.snapshot.os, "conda" if stack.conda else "uv")
-        if stack.conda:  # installed like this, a library does not find conda's CUDA
+        if stack.conda and self.snapshot.untrusted:
+            summary = joined(summary, _("On Linux, put the environment's lib folder on LD_LIBRARY_PATH."), by=" ")
+        elif stack.conda:  # installed like this, a library does not find conda's CUDA
             commands += (("accel-doctor", "fix", "--python", folder),)
             summary = joined(summary, _("The last command makes its CUDA libraries reachable."), by=" ")
         self.add(Step(summary, "safe", commands))

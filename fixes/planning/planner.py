@@ -8,6 +8,7 @@ from fixes.planning.cures import (
     builds,
     cuda_libraries,
     environments,
+    failed_installs,
     leftovers,
     linking,
     packages,
@@ -17,7 +18,6 @@ from fixes.planning.cures import (
 )
 from fixes.planning.draft import Draft
 from fixes.planning.situation import Situation
-from fixes.planning.system_steps import advice_step
 from fixes.wants import Want, Wanted
 from probes.model.snapshot import Snapshot
 
@@ -83,7 +83,13 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
             environments.start_again(draft, framework)
         case wants.PlaidmlSettings():
             platforms.plaidml_settings(draft)
+        case wants.Buildable():
+            failed_installs.make_buildable(draft, want.build)
+        case wants.InstallableRelease():
+            failed_installs.find_a_wheel(draft, want.refusal)
+        case wants.OtherPlatform():
+            failed_installs.use_other_platform(draft, want)
         case wants.Advice():
-            draft.add(advice_step(want, draft.situation.system))
+            draft.follow(want)
         case wants.NoStack():
-            draft.give_up(map(str, want.left))
+            draft.give_up(want.left)

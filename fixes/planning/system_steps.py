@@ -1,7 +1,5 @@
 """Steps that need root or a reboot. They are printed, never run."""
 
-import re
-
 from fixes.knowledge import recipes
 from fixes.knowledge.advice import INSTALL_JETPACK, RESTART_WSL
 from fixes.knowledge.compatibility import CURRENT_BRANCH
@@ -10,22 +8,20 @@ from fixes.wants import Advice
 from probes.model.machine import System
 from probes.model.nvidia import Card
 from probes.wording import _, translated
-
-
-def card_argument(card: Card | None) -> str:
-    if card and card.device:
-        return f"10de:{card.device}"
-    if card and re.fullmatch(r"\w[\w -]+", card.name):
-        return card.name
-    return "CARD-NAME"
+from probes.wording.lists import joined
 
 
 def driver_step(card: Card | None, system: System | None) -> Step:
     if system and system.jetson:
         return advice_step(INSTALL_JETPACK, system)
     if not (card and card.capability):
-        summary = _("Install the newest NVIDIA driver that still supports the card, and reboot. This names its branch:")
-        return Step(summary, "manual", (("accel-doctor", "plan", "--gpu", card_argument(card)),))
+        if system and system.wsl:
+            return advice_step(RESTART_WSL, system)
+        summary = _(
+            "Install the newest NVIDIA driver that still supports the card, and reboot: "
+            "https://www.nvidia.com/en-us/drivers/ lists it. Kepler cards end at 470, and GTX 900 and 10 cards at 580."
+        )
+        return Step(summary, "manual")
     on_host = system is not None and system.container and not system.wsl
     summary = _driver_summary(card.last_branch, on_host)
     recipe = recipes.driver_recipe(system, card.last_branch) if system else None
@@ -50,10 +46,11 @@ def _driver_summary(last_branch: int | None, on_host: bool) -> str:
     return _("Install NVIDIA driver {branch} or later, and reboot.", branch=CURRENT_BRANCH)
 
 
-def advice_step(advice: Advice, system: System | None) -> Step:
+def advice_step(advice: Advice, system: System | None, *, has_doctor: bool = False) -> Step:
     if advice.concerns_module and system and (system.jetson or system.wsl):
         advice = INSTALL_JETPACK if system.jetson else RESTART_WSL
     commands = advice.commands
     if advice.job and system:
         commands += recipes.job_commands(system, advice.job)
-    return Step(str(advice.summary), "manual", commands)
+    more = str(advice.with_doctor) if advice.with_doctor and has_doctor else None
+    return Step(joined(str(advice.summary), more, by=" "), "manual", commands)

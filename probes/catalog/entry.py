@@ -48,6 +48,7 @@ class Files(_Table, frozen=True, kw_only=True):
     other_code: dict[str, Interface | Literal["rocm"]] = {}  # patterns of the files that other GPUs' builds have
     shared: str | None = None  # a regular expression for a file that its distributions overwrite
     exports: str | None = None  # a regular expression for the names of its libraries that other packages link
+    symbols: str | None = None  # a regular expression for the mangled names that they import from those
 
 
 class Cuda(_Table, frozen=True, kw_only=True):
@@ -55,6 +56,7 @@ class Cuda(_Table, frozen=True, kw_only=True):
 
     needed_to_import: Releases = NO_RELEASES  # these do not import without their CUDA libraries
     cpu_only_by_default: Releases = NO_RELEASES  # the default index has only a CPU build of these
+    is_often_without: bool = False  # where it leaves the GPU unused, a build for the CPU is the commonest cause
     none_on_windows: Releases = NO_RELEASES  # no build of these uses a GPU on native Windows
     runs_on_capability_3_0: Releases = NO_RELEASES
     lowest_capability: str | None = None  # where its own start-up check is stricter than its kernels
@@ -83,6 +85,7 @@ class Install(_Table, frozen=True, kw_only=True):
 
     name: str | None = None  # what to ask an installer for, where that is not the build's distribution
     plain: str | None = None  # the distribution for a machine with no known card, where that is not the first
+    plain_has_gpu_since: str | None = None  # before that release, the GPU build is a distribution of its own
     products: tuple[str, ...] = ()  # NVIDIA's that programs soon need, besides those that it cannot start without
     wheels_extra: dict[str, str] = {}  # a side library's extra for NVIDIA's wheels, from each release on
     undeclared: tuple[str, ...] = ()  # what its GPU releases import and do not require
@@ -158,7 +161,9 @@ class Entry(_Table, frozen=True, kw_only=True):
     placeholder: Releases = NO_RELEASES  # these hold no code
     related: tuple[str, ...] = ()  # how the names of its add-ons begin
     aliases: dict[str, str] = {}  # what conda or people call its distributions
+    applications: tuple[str, ...] = ()  # regular expressions for the programs that compute with it, in a ticket
     version_lines: tuple[str, ...] = ()  # regular expressions that find its version in a log
+    describes_itself: str | None = None  # a command of its own that prints its build, the cards and the driver
     variables: tuple[str, ...] = ()  # those that a report records
     has_code: bool = False  # entries/NAME.py reads its builds, because `files` cannot describe them
 

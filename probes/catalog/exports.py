@@ -6,13 +6,23 @@ from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries
 from probes.model.cuda_names import CUDA_LIBRARY
 
-_OTHER_GPU_LIBRARY = re.compile(r"lib(cuda|nv|npp|cu(tensor|dss|quantum)|hip|roc|amdhip|hsa|MIOpen|rccl|OpenCL|tpu)")
+_OTHER_GPU_LIBRARY = re.compile(
+    r"lib(cuda|nv|npp|cu(tensor|dss|quantum)|hip|roc|amdhip|amd_comgr|hsa|MIOpen|rccl|OpenCL|tpu)"
+)
 
 
 def exporter_of(soname: str) -> Entry | None:
     """The framework that offers this library to its extensions."""
     for entry in entries():
         if entry.files.exports and re.fullmatch(entry.files.exports, soname):
+            return entry
+    return None
+
+
+def owner_of_symbol(symbol: str) -> Entry | None:
+    """The framework in whose C++ namespace a mangled name lies."""
+    for entry in entries():
+        if entry.files.symbols and re.search(entry.files.symbols, symbol):
             return entry
     return None
 

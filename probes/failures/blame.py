@@ -9,11 +9,12 @@ import msgspec
 from probes.binaries.headers import linked_names
 from probes.catalog.exports import exporter_of, is_gpu_library
 from probes.catalog.libraries import owner_of
+from probes.catalog.modules import listed_supplier
 from probes.environment.inventory import Inventory
 from probes.failures.definitions import defined_by
 from probes.failures.lacks import Lacking
 from probes.failures.sources import Sources
-from probes.failures.suppliers import listed_supplier, supplier
+from probes.failures.suppliers import supplier
 from probes.model.failures import NO_LONGER_STANDARD, OPTIONAL_IN_PYTHON, Code, Frame, Lack
 from probes.requirements import requirement_name
 from probes.text.tracebacks import Call

@@ -3,27 +3,24 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
 from probes.access.ending import Ended
 from probes.environment.inventory import Inventory
+from probes.failures import chains
 from probes.failures.blame import Blame, Blaming
 from probes.failures.lacks import Lacking, is_misspelt, lacking
 from probes.failures.sources import Sources
-from probes.model.failures import Failure, Frame, Party
+from probes.model.failures import Failure, Frame
 from probes.model.modules import Shadow
 from probes.model.runs import Symptom
 from probes.requirements import requirement_name
 from probes.text.tracebacks import Call, Raised, dumped_calls, last_chain
 
-KEPT_FRAMES = 40
-LONGEST_ERROR = 4000
 _AGENT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "agent", "")
 _SITE = re.compile(r".*[/\\](?:site|dist)-packages(?=[/\\])")
-# An exception that is raised while another is handled restates it only if it is of one of these.
-_RESTATING = re.compile(r"Exception|.*(Import|NotFound|Runtime|OS|Dependency\w*)(Error|Exception)")
-_ABOUT_THE_MACHINE = re.compile(r"(?i)gpu|cuda|cudnn|mps|tpu|rocm|version|install|available")
 
 
 class Tracer:
@@ -37,23 +34,25 @@ class Tracer:
         chain = [] if ended.hung_or_crashed else last_chain(ended.output)
         if not chain:
             frames = self._frames(dumped_calls(ended.output))
-            return Failure(error=ended.reason, frames=frames, in_import=_is_in_import(frames), asker=_asker(frames))
-        raised = _decisive(chain)
+            return Failure(
+                error=ended.reason, frames=frames, in_import=chains.is_in_import(frames), asker=chains.asker(frames)
+            )
+        raised = chains.decisive(chain)
         frames = self._frames(raised.calls)
         lack = lacking(raised)
         blame = Blaming(self._inventory, self._sources, frames).blame(lack) if lack else Blame()
-        if _is_internal(frames, blame):
+        if chains.is_internal(frames, blame.lack, blame.provider):
             blame = Blame()
         provider = self._inventory.party(blame.provider)
         return Failure(
-            error=_error(raised, lack),
+            error=chains.error_line(raised, lack),
             exception=raised.exception,
             frames=frames,
-            in_import=_is_in_import(frames),
+            in_import=chains.is_in_import(frames),
             is_deliberate=self._is_deliberate(raised),
             lack=blame.lack,
             wanted=blame.wanted,
-            asker=self._inventory.party(blame.asker) or _asker(self._up_to_asker(frames, blame, lack), provider),
+            asker=self._inventory.party(blame.asker) or chains.asker(self._up_to_asker(frames, blame, lack), provider),
             provider=provider,
             lacking_code=blame.code,
             is_misspelt=lack is not None and is_misspelt(lack.wanted, raised),
@@ -70,14 +69,14 @@ class Tracer:
             known = self._inventory.party(name) if area == "package" and name in self._inventory.distributions else None
             if not known or symptom.warning or (failure.provider not in (None, known) and failure.lack):
                 continue
-            if _is_internal(failure.frames, Blame(lack="name", provider=name)) and failure.in_import:
+            if chains.is_internal(failure.frames, "name", name) and failure.in_import:
                 continue
             return msgspec.structs.replace(
                 failure,
                 lack=failure.lack if failure.provider else "name",
                 wanted=failure.wanted if failure.provider else None,
                 provider=known,
-                asker=failure.asker if failure.provider else _asker(failure.frames, known),
+                asker=failure.asker if failure.provider else chains.asker(failure.frames, known),
                 lacking_code="package",
                 is_misspelt=False,
                 pins=tuple(pin for pin in symptom.wants if requirement_name(pin) == name),
@@ -86,10 +85,7 @@ class Tracer:
 
     def _frames(self, calls: Sequence[Call]) -> tuple[Frame, ...]:
         frames = [self._frame(call, is_first=index == 0) for index, call in enumerate(calls)]
-        frames = [frame for frame in frames if not frame.path.startswith(_AGENT)]
-        if len(frames) > KEPT_FRAMES:
-            del frames[KEPT_FRAMES // 2 : -KEPT_FRAMES // 2]
-        return tuple(frames)
+        return chains.kept_frames([frame for frame in frames if not frame.path.startswith(_AGENT)])
 
     def _frame(self, call: Call, *, is_first: bool) -> Frame:
         frame = Frame(path=call.path, line=call.line, function=call.function)
@@ -115,7 +111,7 @@ class Tracer:
     def _is_deliberate(self, raised: Raised) -> bool:
         statement = self._sources.statement(raised.calls[-1]) if raised.calls else ""
         is_raised = re.match(r"(raise|assert)\b", statement) is not None
-        return is_raised and not _ABOUT_THE_MACHINE.search(f"{statement} {raised.line}")
+        return is_raised and not chains.is_about_the_machine(f"{statement} {raised.line}")
 
     def _shadow(self, frames: Sequence[Frame], blame: Blame) -> str | None:
         """One that lacked the name, or that a package ran in the real module's place."""
@@ -124,69 +120,10 @@ class Tracer:
             is_provider = blame.lack in ("name", "binary") and blame.provider and shadow.copy
             if shadow.module == module or (is_provider and shadow.copy and shadow.copy.name == blame.provider):
                 return shadow.path
-            inside = [os.path.abspath(frame.path).startswith(shadow.path) for frame in frames]
-            if _is_in_import(frames) and any(inside[1:]) and (shadow.copy or _follows_a_package(frames, inside)):
+            inside = [Path(os.path.abspath(frame.path)).is_relative_to(shadow.path) for frame in frames]
+            if chains.is_in_import(frames) and any(inside[1:]) and (shadow.copy or _follows_a_package(frames, inside)):
                 return shadow.path
         return None
-
-
-def _is_internal(frames: Sequence[Frame], blame: Blame) -> bool:
-    """A package that misses a name of its own is at odds with itself, and nobody asked it."""
-    place = next((frame for frame in reversed(frames) if frame.code != "standard"), None)
-    if not (place and place.owner and place.owner.name == blame.provider and blame.lack in ("name", "member", "arity")):
-        return False
-    if place.function.startswith("__getattr"):
-        return False
-    return place.function == "<module>" or _asker(frames, place.owner) is None
-
-
-def _decisive(chain: list[Raised]) -> Raised:
-    """The last exception, or the one that it only restates, with all the calls that led there."""
-    raised = chain[-1]
-    for earlier in reversed(chain[:-1]):
-        if lacking(raised) or not (raised.link == "cause" or _RESTATING.fullmatch(raised.exception)):
-            break
-        raised = msgspec.structs.replace(earlier, calls=_outer_calls(raised, earlier) + earlier.calls)
-    return raised if lacking(raised) or _RESTATING.fullmatch(chain[-1].exception) else chain[-1]
-
-
-def _outer_calls(later: Raised, earlier: Raised) -> list[Call]:
-    """The earlier one's calls begin in the function that caught it."""
-    functions = [(call.path, call.function) for call in later.calls]
-    for call in earlier.calls[:1]:
-        if (call.path, call.function) in functions:
-            return later.calls[: functions.index((call.path, call.function))]
-    return later.calls
-
-
-def _error(raised: Raised, lack: Lacking | None) -> str:
-    """Of a long message, the line that names what is lacking."""
-    line = raised.line
-    if lack and lack.wanted and lack.wanted not in line:
-        line = next(
-            (f"{raised.exception}: {own.strip()}" for own in raised.message.split("\n") if lack.wanted in own), line
-        )
-    line = re.sub(r"(cannot import name .*') \(.*\)", r"\1", line)  # the path says nothing more, at length
-    return line if len(line) <= LONGEST_ERROR else line[:LONGEST_ERROR].rpartition(" ")[0]
-
-
-def _asker(frames: Sequence[Frame], provider: Party | None = None) -> Party | None:
-    """The owner of the innermost frame that is not the provider's own. None for the program."""
-    for frame in reversed(frames):
-        if frame.code != "standard" and not (provider and frame.owner == provider):
-            return frame.owner
-    return None
-
-
-def _is_in_import(frames: Sequence[Frame]) -> bool:
-    """The module that python -m runs is not being imported."""
-    before = ""
-    for frame in frames:
-        is_body = frame.function in ("<module>", "") or frame.function.startswith("init ")
-        if frame.code == "package" and is_body and "runpy" not in before:
-            return True
-        before = frame.path
-    return False
 
 
 def _follows_a_package(frames: Sequence[Frame], inside: Sequence[bool]) -> bool:

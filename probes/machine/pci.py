@@ -6,11 +6,11 @@ from typing import Literal
 from probes.access.host import Host
 from probes.model.facts import Fact, Seen, Unknown
 from probes.model.kinds import Place, Reason
+from probes.model.logs import Maker
 from probes.model.machine import PciDevice
 
 NVIDIA, AMD, INTEL, GOOGLE = "10de", "1002", "8086", "1ae0"
 _BUS = "/sys/bus/pci/devices"
-Maker = Literal["amd", "intel"]
 
 # Cards that frameworks have builds for: Radeons from Vega on, and Instinct; Arc, Flex and Max. A processor's own
 # graphics are left out, since nobody chose them to compute. Sources: pci.ids; Linux, include/drm/intel/pciids.h.

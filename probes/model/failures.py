@@ -21,6 +21,7 @@ class Party(Model, frozen=True, kw_only=True):
 
     name: DistributionName
     version: Version[str] = ""
+    is_folder: bool = False  # only a pasted path names it, and an installer may know it by another name
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -50,6 +51,7 @@ class Failure(Model, frozen=True, kw_only=True):
     library: Name[str | None] = None  # the system's library that is too old
     shadow: Name[str | None] = None  # a module from outside the environment that had a part in it
     other_python: Name[str | None] = None  # what ran the program in the patient's place
+    source: Volatile[Verbatim[str]] = ""  # its line, in a pasted text
 
     @property
     def parties(self) -> tuple[str, ...]:

@@ -37,6 +37,7 @@ class Reason(Kind):
     DLL_NOT_STARTED = "dll-not-started"
     HEAP_CORRUPTION = "heap-corruption"
     ABORTED = "died-of-abort"
+    CUT_SHORT = "traceback-cut-short"
 
     # Why a fact is unknown.
     NOT_EXAMINED = "not-examined"

@@ -53,11 +53,3 @@ class Symptom(Model, frozen=True, kw_only=True):
     framework: Verbatim[str | None] = None
     wants: Verbatim[tuple[str, ...]] = ()
     meaning: Verbatim[str | None] = None  # the signature's message id, which is translated when it is shown
-
-
-class LogFacts(Model, frozen=True, kw_only=True):
-    """What a log shows that changes how its messages are read."""
-
-    gpu_in_use: bool = False  # a framework went on to start the GPU
-    amd_card: bool = False  # a ROCm build reports an AMD card in CUDA's terms
-    files_on_disk: Verbatim[tuple[str, ...]] = ()  # CUDA libraries that a message names and find, locate or ls lists

@@ -4,12 +4,13 @@ from probes.model.builds import Build
 from probes.model.extensions import Extension
 from probes.model.facts import UNKNOWN, Fact, Model, seen
 from probes.model.failures import Import, ProgramRun
+from probes.model.logs import LogFacts
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
 from probes.model.marks import Name, Verbatim, Volatile
 from probes.model.modules import Leftover, Shadow
 from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Switch, Toolkit
 from probes.model.platforms import MacGpu, Opencl, Plaidml, Rocm, Tpu
-from probes.model.runs import LogFacts, Run, Symptom
+from probes.model.runs import Run, Symptom
 from probes.model.terms import Depth, Goal, Os
 
 

@@ -6,11 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from probes.model import quotes
 from probes.model.kinds import Place
+from probes.model.logs import Quote
 from probes.text.clean import unprefixed
 
 MAX_LINE = 4000
 _NARROWEST = 40
 _USUAL_WIDTHS = (72, 80, 100, 120, 132)
+_QUOTE_LENGTH = 240
+# What an issue form says itself: comments, examples, and boxes that were not ticked.
+_FORMS_OWN = re.compile(r"<!--[\s\S]{0,2000}?-->|[(\[]e\.g\.[^)\]\n]{0,200}[)\]]|^ ?[-*] \[ ?\] .*", re.MULTILINE)
 
 
 class Excerpt:
@@ -25,7 +29,7 @@ class Excerpt:
             pieces.append(unprefixed(line[:MAX_LINE]) + ("" if is_wrapped else "\n"))
             self._starts.append(offset)
             offset += len(pieces[-1])
-        self.text = "".join(pieces)
+        self.text = _FORMS_OWN.sub(lambda match: re.sub(".", " ", match[0]), "".join(pieces))
 
     def all(self, pattern: str) -> Iterator[re.Match[str]]:
         """A space in the pattern matches any run of white space, since mail programs re-flow text."""
@@ -43,7 +47,27 @@ class Excerpt:
         match = re.search(r"\s+".join(map(re.escape, phrase.split())), self.text) if phrase else None
         if not match:
             return Place.TEXT
-        return quotes.log_line(self._numbers[bisect.bisect_right(self._starts, match.start()) - 1])
+        return self.source_at(match.start())
+
+    def source_at(self, offset: int) -> str:
+        return quotes.log_line(self._number_at(offset))
+
+    def _number_at(self, offset: int) -> int:
+        return self._numbers[bisect.bisect_right(self._starts, offset) - 1]
+
+    def line_at(self, offset: int) -> str:
+        start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
+        return self.text[max(start, offset - MAX_LINE) : end if end >= 0 else None][: 2 * MAX_LINE]
+
+    def quote_at(self, offset: int) -> Quote:
+        """Its line, or of a long one the part around it."""
+        start = max(self.text.rfind("\n", 0, offset) + 1, offset - _QUOTE_LENGTH // 3)
+        words = self.text[start : start + _QUOTE_LENGTH].partition("\n")[0].split()
+        return Quote(text=" ".join(words).strip("`*| "), source=self.source_at(offset))
+
+    def lines(self) -> list[tuple[int, str]]:
+        """Each with its number."""
+        return [(self._number_at(line.start()), line[0]) for line in re.finditer(".+", self.text)]
 
 
 def wrap_width(lines: Iterable[str]) -> int | None:

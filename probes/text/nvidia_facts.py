@@ -30,10 +30,6 @@ _DEVICE_LINES = (
     rf'Device \d+: "{_NAME}"[\s\S]{{0,200}}?Capability Major/Minor version number: {_PAIR}',  # deviceQuery
     rf"(?:^|configuration:\s{{1,9}})GPU \d+: {_NAME}(?=\s*$| Nvidia driver| GPU \d)",  # collect_env
     rf"DeviceProperties\(name='{_NAME}', major=(?P<major>[0-9]{{1,2}}), minor=(?P<minor>[0-9])",  # PyTorch
-    (
-        r"GPU model and "
-        r"memory\W{1,12}(?P<name>(?i:nvidia\s|geforce\s|tesla\s|quadro\s|[gr]tx?\s?){1,3}\w{2,6}(?:\x20(?i:ti|super))?)"
-    ),  # issue forms
     rf"The NVIDIA {_NAME} GPU installed in this system",  # dmesg
 )
 _LSPCI = (

@@ -8,13 +8,15 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from probes.catalog.entry import Entry
-from probes.catalog.libraries import code_of, entries, speaking_distribution, unaliased
+from probes.catalog.libraries import code_of, entries, owner_of, speaking_distribution, unaliased
+from probes.catalog.modules import is_listed
 from probes.catalog.pasted import BuildHints
 from probes.environment.ml_packages import is_ml_package
 from probes.model.builds import Build
 from probes.model.facts import Seen
-from probes.model.machine import Package, Packages
+from probes.model.machine import Overlap, Package, Packages
 from probes.text.excerpt import Excerpt
+from probes.text.named_versions import package_versions
 
 MOST_PACKAGES = 200
 _NAME = r"([A-Za-z][\w.-]{1,40}?)"
@@ -27,9 +29,7 @@ _PACKAGE_LINES = (
     rf"but you(?:'ll)? have {_NAME} {_VERSION} which",
     rf"^Name: {_NAME} Version: {_VERSION}",
 )
-_VERSION_FIELD = (
-    r"\b((?i:NAMES))(?: [Vv]ersion|\.__version__)?(?: \(use command below\))?" rf"\*{{0,2}}:\*{{0,2}} v?{_VERSION}"
-)
+_VERSION_FIELD = rf"^(NAMES)(?: version)?: +{_VERSION}"  # collect_env, jax.print_environment_info
 _INSTALL_LOG = r"Successfully installed((?:\s+[\w.-]{1,60}-[0-9][\w.+]{0,40}){1,400})"
 _CONDA_ROW = r"^(?:\[conda\] )?(?:NAMES)[\x20\t]+[0-9]\S{0,30}[\x20\t]+(?!pypi)(\w*(?:py|h|cpu|cuda)[\w.]{2,60})"
 
@@ -40,14 +40,44 @@ class _Mention(NamedTuple):
     version: str
 
 
-def package_facts(excerpt: Excerpt) -> dict[str, Any]:
-    installed = _packages(excerpt)
-    builds = (_build(excerpt, entry, installed) for entry in entries())
+def package_facts(excerpt: Excerpt, outer_text: str) -> tuple[dict[str, Any], list[str]]:
+    """The facts, and the distributions that only prose names."""
+    listed = _packages(excerpt)
+    stated = _stated(outer_text, listed)
+    installed = listed | stated
+    builds = (_build(excerpt, entry, installed, stated) for entry in entries())
     facts: dict[str, Any] = {"builds": tuple(filter(None, builds))}
     if installed:
         first = next(iter(installed.values()))
-        facts["packages"] = Seen(Packages(items=installed, complete=False), excerpt.source(first.version))
-    return facts
+        packages = Packages(items=installed, complete=False, overlaps=tuple(_overlaps(listed)))
+        facts["packages"] = Seen(packages, excerpt.source(first.version))
+    return facts, list(stated)
+
+
+def _stated(text: str, listed: dict[str, Package]) -> dict[str, Package]:
+    """A tool's list outranks them. People also say "tensorflow" for the tensorflow-gpu that they name elsewhere."""
+    stated = {}
+    for name, version in package_versions(text).items():
+        entry = owner_of(name)
+        family = entry.distributions if entry else (name,)
+        for_gpus = f"{name}-gpu"
+        if for_gpus in family and re.search(rf"(?i)(?:{re.escape(name)}|\btf)[-_ ]?gpu", text):
+            name = for_gpus
+        if listed.keys().isdisjoint(family):
+            stated.setdefault(name, Package(version=version))
+    return stated
+
+
+def _overlaps(listed: dict[str, Package]) -> Iterator[Overlap]:
+    """A build for the GPU beside one that has no GPU code, or beside another release."""
+    for entry in entries():
+        names = tuple(name for name in entry.distributions if name in listed)
+        if not (entry.files.shared and len(names) > 1 and any("gpu" in name or "cuda" in name for name in names)):
+            continue
+        releases = {listed[name].version for name in names}
+        is_cpu_only = [entry.cuda.cpu_only_by_default.include(listed[name].version, name) for name in names]
+        if entry.is_side or len(releases) > 1 or any(is_cpu_only):
+            yield Overlap(names=names, path=f"{entry.module}/")
 
 
 def _any_of(names: list[str]) -> str:
@@ -56,9 +86,8 @@ def _any_of(names: list[str]) -> str:
 
 
 def _mentions(excerpt: Excerpt) -> Iterator[_Mention]:
-    field_names = ["keras", "numpy"]
+    field_names = ["numpy", "PyTorch", "jax", "jaxlib"]
     for entry in entries():
-        field_names += [entry.name, entry.distributions[0], *entry.aliases]
         for pattern in entry.version_lines:
             for match in excerpt.all(pattern):
                 yield _Mention(match.start(), entry.distributions[0], match[1])
@@ -75,9 +104,14 @@ def _packages(excerpt: Excerpt) -> dict[str, Package]:
     for mention in sorted(_mentions(excerpt)):  # the last stands: install logs end with what is there now
         versions[unaliased(canonicalize_name(mention.name))] = mention.version.rstrip(".")
     packages = {}
-    for name in list(filter(is_ml_package, versions))[:MOST_PACKAGES]:
+    for name in sorted(filter(_is_kept, versions), key=lambda name: not is_ml_package(name))[:MOST_PACKAGES]:
         packages[name] = Package(version=versions[name], installer="conda" if _conda_build(excerpt, name) else None)
     return packages
+
+
+def _is_kept(name: str) -> bool:
+    """A traceback may pass through any well-known package. The user's own are nobody's business."""
+    return is_ml_package(name) or is_listed(name)
 
 
 def _conda_build(excerpt: Excerpt, name: str) -> str | None:
@@ -86,7 +120,7 @@ def _conda_build(excerpt: Excerpt, name: str) -> str | None:
     return excerpt.value(_CONDA_ROW.replace("NAMES", _any_of([name, *aliases])))
 
 
-def _build(excerpt: Excerpt, entry: Entry, installed: dict[str, Package]) -> Build | None:
+def _build(excerpt: Excerpt, entry: Entry, installed: dict[str, Package], stated: dict[str, Package]) -> Build | None:
     # Old environments often hold a plain and a GPU distribution, and then the second is the one that was meant.
     gpu_first = sorted(entry.distributions, key=lambda name: not name.endswith("-gpu"))
     distribution = speaking_distribution(entry, gpu_first, installed)
@@ -95,7 +129,9 @@ def _build(excerpt: Excerpt, entry: Entry, installed: dict[str, Package]) -> Bui
     own_hints = read(excerpt, installed.keys()) if read else BuildHints()
     hints = _completed(own_hints, excerpt, distribution or "", version)
     accelerator = "cuda" if isinstance(hints.kernels, Seen) else hints.accelerator
-    accelerator = accelerator or entry.accelerator_of(distribution or "")
+    by_name = entry.accelerator_of(distribution or "")
+    if not accelerator and not (by_name == "none" and distribution in stated):  # prose often drops the -gpu
+        accelerator = by_name
     if not (distribution or accelerator):
         return None
     return Build(

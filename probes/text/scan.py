@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -47,8 +47,16 @@ FACT_ANCHORS = (
     "Number of platforms",
     "Chipset Model",
     "sppci_model",
+    "Traceback (most recent call last)",
+    "subprocess-exited-with-error",
+    "Fatal Python error",
+    "Check failed",
+    "core dumped",
 )
 LINES_BEFORE, LINES_AFTER, PLACES_PER_ANCHOR, KEPT_LINE = 200, 400, 3, 4000
+LAST_LINES = 200  # also kept: a failure ends a log
+BUSY_BLOCK, KEPT_REPEATS = 200, 3  # in a block with that many anchors, a line is searched only so often
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d[.,]?\d*")
 _LOG_HEADER = re.compile(r"^(?:[\d:. -]{19,28}: )?[IWEF](?:\d{4} [\d:.]+ +\d+)? \S+:\d+\] ")
 
 
@@ -76,7 +84,16 @@ class _Block:
 
     @functools.cached_property
     def _ends(self) -> list[int]:
-        return list(itertools.accumulate(len(squashed(line)) for line in self.lines))
+        return list(itertools.accumulate(len(squashed(line)) if line else 0 for line in self.lines))
+
+    def without_repeats(self) -> "_Block":
+        """Lines that differ only in their time are emptied after the first few, so that the others keep their numbers."""
+        seen = Counter[str]()
+        kept = []
+        for line, timeless in zip(self.lines, _CLOCK.sub("", self.bare).split("\n"), strict=True):
+            seen[timeless] += 1
+            kept.append(line if seen[timeless] <= KEPT_REPEATS else "")
+        return _Block(text="\n".join(kept), first_line=self.first_line)
 
     def line_at(self, offset: int) -> int:
         return min(bisect.bisect_right(self._ends, offset), len(self.lines) - 1)
@@ -105,6 +122,7 @@ def scan(texts: Iterable[str], quote_length: int = QUOTE_LENGTH) -> Scan:
     scanner = _Scanner(quote_length)
     for index, block in enumerate(_blocks(texts)):
         scanner.read(block, is_first=index == 0)
+    scanner.keep_the_end()
     numbered = [pair for by_line in scanner.quoted.values() for pair in by_line.items()]
     numbered.sort(key=lambda pair: pair[0])
     return Scan(symptoms=[symptom for _, symptom in numbered], lines=scanner.lines)
@@ -117,19 +135,30 @@ class _Scanner:
         self.quoted: dict[Signature, dict[int, Symptom]] = {}  # by line number
         self._places = Counter[int]()  # how often the lines around each anchor have been kept
         self._keep_until = 0  # a line number, which may lie in the next block
+        self._last_blocks: deque[_Block] = deque(maxlen=2)
 
     def read(self, block: _Block, *, is_first: bool) -> None:
         matcher, announced = _matcher()
         self._keep(block, 0, len(block.text) if is_first else self._keep_until - block.first_line)
-        for anchor, start, end in matcher.find_matches_as_indexes(block.squashed, overlapping=True):
+        self._last_blocks.append(block)
+        searched, anchors = block, matcher.find_matches_as_indexes(block.squashed, overlapping=True)
+        if len(anchors) > BUSY_BLOCK:
+            searched = block.without_repeats()
+            anchors = matcher.find_matches_as_indexes(searched.squashed, overlapping=True)
+        for anchor, start, end in anchors:
             for signature in announced[anchor]:
                 if signature:
-                    self._quote(signature, block, start, end)
+                    self._quote(signature, searched, start, end)
                 elif not is_first and self._places[anchor] < PLACES_PER_ANCHOR:
                     self._places[anchor] += 1
-                    line = block.line_at(start)
+                    line = searched.line_at(start)
                     self._keep(block, max(0, line - LINES_BEFORE), line + LINES_AFTER)
                     self._keep_until = block.first_line + line + LINES_AFTER
+
+    def keep_the_end(self) -> None:
+        ends = [block.first_line + block.text.count("\n") + 1 for block in self._last_blocks]
+        for block in self._last_blocks:
+            self._keep(block, max(0, ends[-1] - LAST_LINES - block.first_line), ends[-1])
 
     def _quote(self, signature: Signature, block: _Block, start: int, end: int) -> None:
         if len(self.quoted.get(signature, ())) >= QUOTES_PER_SIGNATURE:

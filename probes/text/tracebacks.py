@@ -15,14 +15,14 @@ _RANK = re.compile(r"^\[rank\d+\]: ?", re.MULTILINE)
 _FRAME = re.compile(r'\s*File "(.+?)", line (\d{1,9})(?:,? in (.+))?$')
 _EXCEPTION = re.compile(r"(?:\w+\.|<locals>\.)*([A-Za-z_]\w*)(?::\s?(.*))?$")
 _LAST_WORDS = re.compile(r"^(?:E {3})?(?:\w+\.)*(\w*(?:Error|Exception)): (.+)$|: (No module named \S+)$", re.MULTILINE)
-_LINKS: dict[str, Link] = {
+LINKS: dict[str, Link] = {
     "The above exception was the direct cause": "cause",
     "During handling of the above exception": "context",
     "Exception ignored": "ignored",
     "Error in atexit": "ignored",
 }
 # A launcher raises these once its worker has printed a traceback of its own.
-_RELAYS = ("ChildFailedError", "CalledProcessError", "ProcessRaisedException", "ProcessExitedException")
+RELAYS = ("ChildFailedError", "CalledProcessError", "ProcessRaisedException", "ProcessExitedException")
 
 
 class Call(NamedTuple):
@@ -38,6 +38,7 @@ class Raised(msgspec.Struct, kw_only=True):
     exception: str = ""
     message: str = ""
     link: Link = None  # to the one before it
+    offset: int = 0  # where it stands in a pasted text
 
     @property
     def line(self) -> str:
@@ -49,17 +50,22 @@ class Raised(msgspec.Struct, kw_only=True):
 def last_chain(output: str) -> list[Raised]:
     """The exception that ended the program, after those that led to it. Empty if none was printed."""
     text = _RANK.sub("", plain(output))
+    chains = chains_of(_tracebacks(text.split("\n")))
+    own = [chain for chain in chains if chain[-1].exception not in RELAYS]
+    if chains:
+        return (own or chains)[-1]
+    return _without_traceback(text)
+
+
+def chains_of(exceptions: list[Raised]) -> list[list[Raised]]:
+    """Without those that Python says it has ignored."""
     chains: list[list[Raised]] = []
-    for raised in _tracebacks(text.split("\n")):
+    for raised in exceptions:
         if chains and raised.link in ("cause", "context"):
             chains[-1].append(raised)
         else:
             chains.append([raised])
-    chains = [chain for chain in chains if chain[0].link != "ignored"]
-    own = [chain for chain in chains if chain[-1].exception not in _RELAYS]
-    if chains:
-        return (own or chains)[-1]
-    return _without_traceback(text)
+    return [chain for chain in chains if chain[0].link != "ignored"]
 
 
 def _tracebacks(lines: list[str]) -> list[Raised]:
@@ -68,7 +74,7 @@ def _tracebacks(lines: list[str]) -> list[Raised]:
     link: Link = None
     for line in lines:
         frame = _FRAME.match(line)
-        if named := next((_LINKS[words] for words in _LINKS if line.startswith(words)), None):
+        if named := next((LINKS[words] for words in LINKS if line.startswith(words)), None):
             current, link = None, named
         elif _START.search(line) or (frame and not found and not frame[3]):  # a syntax error has no heading
             current, link = Raised(link=link), None

@@ -72,6 +72,7 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Reason.RAN_ELSEWHERE: (N_("asked for {asked}, ran on {used}"), ("asked", "used")),
     Reason.RELATIVE_ERROR: (N_("relative error {error}, where {allowed} is allowed"), ("error", "allowed")),
     Reason.NO_TIME: (N_("out of time; --deep imports all"), ()),
+    Reason.CUT_SHORT: (N_("a traceback that is cut off before its error"), ()),
     Reason.NO_MODULE: (N_("its module was not found"), ()),
     Reason.NEEDS_NETWORK: (N_("it uses the network as it is imported"), ()),
     Reason.NEEDS_ITS_USER: (N_("it needs your home folder, a terminal or arguments"), ()),
@@ -107,6 +108,8 @@ def in_words(stored: str | None, depth: int = 0) -> str:
 def place_in_words(frame: Frame) -> str:
     """A package's file is named from the top of the package."""
     path = re.split(r"-packages[/\\]", frame.path)[-1]
+    if not frame.line:  # earlier IPython gives none beside the file
+        return path
     if frame.function in ("", "<module>"):
         return _("{file}, line {line}", file=path, line=frame.line)
     return _("{file}, line {line}, in {function}", file=path, line=frame.line, function=frame.function)

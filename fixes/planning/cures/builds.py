@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fixes.knowledge import kernels
+from fixes.knowledge import compatibility, kernels
 from fixes.knowledge.advice import WITHOUT_CUDA, WORK_ON_THE_CPU
 from fixes.knowledge.releases import releases_of
 from fixes.plan import Install
@@ -11,13 +11,13 @@ from fixes.planning.choices import Choice, Constraints, choices, newest
 from fixes.planning.cures import side_libraries
 from fixes.planning.cures.by_hand import left_to_vendor
 from fixes.planning.cures.linking import make_reachable
+from fixes.planning.cures.pasted_builds import pasted_build
 from fixes.planning.draft import Draft
 from fixes.planning.sharing import in_the_way, rival
-from fixes.planning.system_steps import card_argument
 from probes.catalog.libraries import entry_of, is_side, label_of
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
-from probes.versions import major, older
+from probes.versions import major, older, series
 from probes.wording import _
 from probes.wording.lists import joined
 
@@ -25,7 +25,10 @@ _OLDEST_FOR_WSL = "6.0"
 
 
 def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool = False) -> None:
+    framework = framework or draft.snapshot.log.library
     if left_to_vendor(draft, framework):
+        return
+    if draft.snapshot.untrusted and pasted_build(draft, framework, or_newer_driver=or_newer_driver):
         return
     constraints = draft.situation.constraints()
     found = choices(framework, constraints) if framework and constraints else []
@@ -40,18 +43,20 @@ def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool 
         )
         draft.advise(summary)
     elif not (framework and constraints):
-        _refer_to_plan(draft, framework)
+        _name_the_cuda(draft)
     elif not found:
         _give_up(draft, framework, constraints)
     elif _has_same_ptx(draft.snapshot, found[0], constraints):
         summary = _(
             "No {library} release has machine code for this card yet. Let the first start finish, which is cached, "
-            "or use a framework that has: accel-doctor plan --framework torch.",
+            "or use a build from NVIDIA's container images.",
             library=label_of(framework),
         )
         draft.advise(summary)
     else:
         take_first(draft, found)
+        if draft.snapshot.untrusted:
+            draft.advise(_("That build is for CUDA {cuda}.", cuda=series(found[0].release.cuda)))
 
 
 def take_first(draft: Draft, found: list[Choice]) -> None:
@@ -94,11 +99,18 @@ def _has_last_driver(draft: Draft) -> bool:
     return major(draft.snapshot.driver_version) >= card.last_branch
 
 
-def _refer_to_plan(draft: Draft, framework: str | None) -> None:
-    command = ["accel-doctor", "plan", "--gpu", card_argument(draft.situation.card)]
-    if framework:
-        command += ["--framework", framework]
-    draft.advise(_("Install a build of the framework that has code for the card. This names one:"), tuple(command))
+def _name_the_cuda(draft: Draft) -> None:
+    card = draft.situation.card
+    if not (card and card.capability):
+        draft.advise(_("Install a CUDA build of the framework that has code for the card, or work on the CPU."))
+        return
+    summary = _(
+        "Install a build that has code for the {card} (sm_{target}), which takes CUDA {cuda}; or build one.",
+        card=card.name,
+        target=card.capability.replace(".", ""),
+        cuda=compatibility.cuda_for(card.capability),
+    )
+    draft.advise(summary)
 
 
 def _give_up(draft: Draft, framework: str, constraints: Constraints) -> None:
@@ -107,12 +119,12 @@ def _give_up(draft: Draft, framework: str, constraints: Constraints) -> None:
             "No {library} wheel for Arm has CUDA. Use NVIDIA's container image of it, or build it from source.",
             library=label_of(framework),
         )
-        draft.give_up([lack, str(WORK_ON_THE_CPU)])
+        draft.give_up([lack, WORK_ON_THE_CPU])
         return
     left = [_("No {library} release is known to run on this card, system and CPU.", library=label_of(framework))]
     if constraints.os == "windows" and not older(constraints.card.capability, _OLDEST_FOR_WSL):
         left.append(_("Use WSL 2, where the Linux builds run."))
-    draft.give_up([*left, *map(str, WITHOUT_CUDA.left)])
+    draft.give_up([*left, *WITHOUT_CUDA.left])
 
 
 def _has_same_ptx(snapshot: Snapshot, choice: Choice, constraints: Constraints) -> bool:

@@ -5,12 +5,11 @@ from fixes.knowledge.vendor_builds import other_makers_card, vendor_build
 from fixes.plan import Install
 from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
-from fixes.wants import WorkingBuild
+from fixes.wants import Advice, WorkingBuild
 from probes.catalog.entry import Entry, VendorBuild
 from probes.catalog.libraries import entry_of
-from probes.machine.pci import Maker
-from probes.wording import _
-from probes.wording.lists import joined
+from probes.model.logs import Maker
+from probes.wording import N_, _
 
 
 def left_to_vendor(draft: Draft, framework: str | None) -> bool:
@@ -18,7 +17,9 @@ def left_to_vendor(draft: Draft, framework: str | None) -> bool:
     goals, card = draft.situation.goals, other_makers_card(draft.snapshot)
     if framework and entry_of(framework).runs_on != "cuda":
         return False
-    if draft.snapshot.is_jetson and "cuda" in goals:
+    if draft.snapshot.untrusted and not card and any("XPU" in symptom.text for symptom in draft.snapshot.symptoms):
+        card = ("XPU", "intel")
+    if draft.snapshot.is_jetson and ("cuda" in goals or draft.snapshot.untrusted):
         draft.advise(_jetpack_build(framework))
     elif "rocm" in goals and "cuda" not in goals:
         _for_other_maker(draft, framework, "amd")
@@ -35,14 +36,21 @@ def _for_other_maker(draft: Draft, framework: str | None, maker: Maker) -> None:
     entry = entry_of(framework or "")
     build = vendor_build(entry.name, maker, draft.snapshot.os or "linux")
     if not framework:
-        draft.advise(str(INSTALL_ROCM_BUILD.summary if maker == "amd" else WORK_ON_THE_CPU))
+        draft.follow(_without_a_framework(draft, maker))
     elif build:
         _name_vendor_build(draft, entry, build)
     elif maker == "amd" and draft.snapshot.os != "windows" and entry.is_framework:
         draft.advise(str(INSTALL_ROCM_BUILD.summary))
     else:
         lack = _("No build of {library} for this maker's cards is known.", library=entry.label)
-        draft.advise(joined(lack, str(WORK_ON_THE_CPU), by=" "))
+        draft.advise(lack)
+        draft.follow(WORK_ON_THE_CPU)
+
+
+def _without_a_framework(draft: Draft, maker: Maker) -> Advice:
+    if draft.snapshot.os == "windows":
+        return Advice(summary=N_("CUDA is NVIDIA's alone. Use the program's DirectML or Vulkan build, or the CPU."))
+    return INSTALL_ROCM_BUILD if maker == "amd" else WORK_ON_THE_CPU
 
 
 def _name_vendor_build(draft: Draft, entry: Entry, build: VendorBuild) -> None:
@@ -60,6 +68,8 @@ def _name_vendor_build(draft: Draft, entry: Entry, build: VendorBuild) -> None:
     commands = []
     if build.requirements and has_wheel and situation.may_install:
         stale = tuple(name for name in entry.distributions if name in installed)
+        if draft.snapshot.untrusted and build.index:  # the text shows that it is there, if not in which release
+            stale = stale or (entry.install_name,)
         # Add-ons that are tied to the old build, such as torchvision, come from the same index.
         add_ons = tuple(name for name in build.add_ons if name in installed)
         install = Install(requirements=(*build.requirements, *add_ons), remove=(*stale, *add_ons))

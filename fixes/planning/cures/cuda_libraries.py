@@ -15,6 +15,7 @@ from fixes.planning.cures.builds import claim_cuda_wheels, take_first
 from fixes.planning.cures.environments import move
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.cures.packages import pin
+from fixes.planning.cures.pasted_libraries import supply_from_a_log
 from fixes.planning.draft import Draft
 from fixes.planning.same_build import same_build
 from fixes.planning.system_steps import advice_step
@@ -33,9 +34,12 @@ def supply(draft: Draft, want: wants.CudaLibraries, framework: str | None) -> No
     if draft.snapshot.is_jetson:
         draft.add(advice_step(INSTALL_JETPACK, draft.situation.system))
         return
+    if draft.snapshot.untrusted and not want.by_hand:
+        supply_from_a_log(draft, framework)
+        return
     entry, build = listed_entry(framework), draft.snapshot.build(framework)
     package = draft.snapshot.installed.get(build.distribution) if build else None
-    if not (entry and build and package and is_version(build.version) and build.cuda):
+    if draft.snapshot.untrusted or not (entry and build and package and is_version(build.version) and build.cuda):
         draft.advise(_general_advice(want, entry))
         return
     if entry.is_side:
@@ -91,7 +95,7 @@ def _general_advice(want: wants.CudaLibraries, entry: Entry | None) -> str:
         return str(want.by_hand)
     if entry and entry.install.advice_on_libraries:
         return translated(entry.install.advice_on_libraries)
-    return _("Install the CUDA and cuDNN releases that the program was built for: its error names them.")
+    return _("Install the CUDA and cuDNN releases that the program was built for.")
 
 
 def _add_toolkit(draft: Draft, entry: Entry, build: Build, cuda: str) -> None:

@@ -10,6 +10,7 @@ from fixes.knowledge.toolkits import Supply
 from fixes.planning.choices import Constraints, choices, stack_of
 from fixes.planning.cures.builds import take_first, working_build
 from fixes.planning.cures.by_hand import from_where_it_came, left_to_vendor
+from fixes.planning.cures.pasted_failures import reinstall
 from fixes.planning.draft import Draft
 from fixes.planning.general_stacks import general_stack
 from fixes.planning.same_build import same_build
@@ -25,6 +26,8 @@ from probes.wording import _, translated
 def start_again(draft: Draft, framework: str | None) -> None:
     if framework and not draft.snapshot.partial:
         fresh_environment(draft, framework)
+    elif draft.snapshot.untrusted:
+        reinstall(draft, [], framework)
     else:
         _advise_reinstall(draft)
 
@@ -46,6 +49,7 @@ def fresh_environment(draft: Draft, framework: str) -> None:
 
 
 def supported_python(draft: Draft, framework: str | None) -> None:
+    framework = framework or draft.snapshot.log.library
     if not framework and draft.snapshot.builds:
         framework = draft.snapshot.builds[0].framework
     if not framework:

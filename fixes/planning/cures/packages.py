@@ -7,6 +7,7 @@ from fixes.knowledge import compatibility
 from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.pythons import has_wheel
 from fixes.plan import RemoveMetadata
+from fixes.planning.cures import pasted_failures
 from fixes.planning.cures.by_hand import from_where_it_came
 from fixes.planning.cures.environments import fresh_environment
 from fixes.planning.cures.side_libraries import frameworks_cuda
@@ -98,8 +99,10 @@ def keep_one(draft: Draft, want: wants.OnlyOneOf, framework: str | None) -> None
 def _suits(draft: Draft, distribution: str) -> tuple[bool, ...]:
     """Whether it is for the goal; and, where its name gives a CUDA, for this driver and card, and the framework's."""
     entry, situation = owner_of(distribution), draft.situation
+    if entry and entry.cuda.cpu_only_by_default.include(draft.snapshot.installed[distribution].version, distribution):
+        return ("cuda" not in situation.goals,)
     if not (entry and entry.is_side):
-        return ()
+        return (True,)
     goal = next((goal for goal in situation.goals if goal in ("cuda", "rocm")), "none")
     is_for_goal = entry.accelerator_of(distribution) == goal
     cuda = cuda_in_name(distribution)
@@ -115,10 +118,20 @@ def reinstall(draft: Draft, want: wants.Reinstalled, framework: str | None) -> N
     build = draft.snapshot.build(framework)
     if name := want.distribution or (build and build.distribution):
         _put_back(draft, name, (name,), framework)
+    elif draft.snapshot.untrusted:
+        pasted_failures.reinstall(draft, [], framework)
 
 
 def _put_back(draft: Draft, name: str, remove: tuple[str, ...], framework: str | None) -> None:
     same = same_build(draft.snapshot, name)
+    if not same and draft.snapshot.untrusted:
+        summary = _(
+            "Uninstall {package}, delete what is left of its folder, and install it again in a build for this Python, "
+            "framework and CUDA.",
+            package=name,
+        )
+        draft.advise(summary)
+        return
     if not same:
         from_where_it_came(draft, name, framework)
         return

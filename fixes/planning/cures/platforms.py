@@ -44,14 +44,17 @@ def tpu_runtime(draft: Draft) -> None:
     """Printed and never run: each library needs the libtpu of its own release."""
     python = draft.situation.python
     executable = python.executable if python else "python"
-    command = (executable, "-m", "pip", "install", _tpu_requirement(draft.snapshot))
+    upgrade = ("--upgrade",) if draft.snapshot.untrusted else ()  # there it may be one that does not fit
+    command = (executable, "-m", "pip", "install", *upgrade, _tpu_requirement(draft.snapshot))
     draft.advise(_("Install libtpu through the framework."), command)
 
 
 def _tpu_requirement(snapshot: Snapshot) -> str:
     for build in snapshot.builds:
-        if tpu := entry_of(build.framework).tpu:
+        if (tpu := entry_of(build.framework).tpu) and build.version:
             return tpu.requirement.format(series=series(build.version))
+    if tpu := entry_of(snapshot.log.library or "").tpu:
+        return tpu.requirement.partition("==")[0]
     # With no library installed, only a requirement that names no release will do.
     return next(entry.tpu.requirement for entry in entries() if entry.tpu and "{" not in entry.tpu.requirement)
 
@@ -67,3 +70,9 @@ def plaidml_settings(draft: Draft) -> None:
         draft.leave_to_fix(summary, WriteFile(path=plaidml.settings_path, text=plaidml_devices.settings_text(device)))
     else:
         draft.advise(_("Choose PlaidML's device."), ("plaidml-setup",))
+    if draft.snapshot.untrusted and draft.snapshot.os != "macos":
+        summary = _(
+            "If it lists no GPU, allow experimental devices, and install the GPU's OpenCL driver; on Linux also the "
+            "unversioned libOpenCL.so (ocl-icd-opencl-dev)."
+        )
+        draft.advise(summary)

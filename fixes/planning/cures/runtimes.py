@@ -14,7 +14,10 @@ _CONDA_RUNTIME = ("libstdcxx-ng>=15", "libstdcxx>=15")
 
 def system_library(draft: Draft, want: wants.SystemLibrary) -> None:
     system, package = draft.situation.system, draft.snapshot.installed.get(want.asker or "")
-    command = system_libraries.install_command(want.soname, draft.snapshot.os, system.family if system else None)
+    family = system.family if system else None
+    if draft.snapshot.untrusted and not family:
+        family = "debian"  # as most images and desktops are
+    command = system_libraries.install_command(want.soname, draft.snapshot.os, family)
     commands = (command,) if command else ()
     twin = system_libraries.headless_twin(want.asker, want.soname)
     if want.asker and twin and package and is_version(package.version) and package.installer != "conda":
@@ -33,12 +36,14 @@ def newer_runtime(draft: Draft, want: wants.NewerRuntime) -> None:
     failure, python = want.otherwise.failure, draft.situation.python
     is_conda = python is not None and python.kind == "conda"
     if not (python and is_conda and (failure.wanted or "").startswith(("GLIBCXX", "CXXABI"))):
+        if draft.snapshot.untrusted and (failure.wanted or "").startswith(("GLIBCXX", "CXXABI")):
+            draft.advise(_("Install a newer libstdc++: with a newer GCC, or in a conda environment as libstdcxx-ng."))
         search(draft, want.otherwise)
         draft.advise(_("Or move to a newer system or container image. Never replace the system's own libc by hand."))
         return
     summary = _("Install a newer C++ library in the environment.")
     draft.install(Install(conda=_CONDA_RUNTIME, is_forced=True), summary)
-    if not (failure.library or "").startswith(python.prefix or ""):
+    if python.prefix and not (failure.library or "").startswith(python.prefix):
         draft.advise(
             _("Put {folder} first on LD_LIBRARY_PATH, since another copy is loaded now.", folder=f"{python.prefix}/lib")
         )

@@ -4,6 +4,7 @@ from fixes import wants
 from fixes.knowledge.pythons import has_wheel
 from fixes.plan import Install, Step
 from fixes.planning.cures.extensions import fit_extension
+from fixes.planning.cures.pasted_failures import cure_pasted
 from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
 from fixes.planning.suspects import first_suspect
@@ -15,6 +16,9 @@ from probes.wording.lists import joined
 
 def search(draft: Draft, want: wants.Search) -> None:
     situation, failure = draft.situation, want.failure
+    if draft.snapshot.untrusted:
+        cure_pasted(draft, failure)
+        return
     if failure.lack == "binary" and failure.asker and not failure.pins and fit_extension(draft, failure.asker.name):
         draft.keep_in_reserve(want)
         return

@@ -1,0 +1,114 @@
+"""Which findings answer a ticket.
+
+A ticket is about one trouble. What its versions merely predict counts only where it could be that trouble's cause.
+"""
+
+import re
+
+from doctor.judging.candidates import Candidate
+from doctor.judging.case import Case
+from doctor.judging.stages import CUDA_STAGES, Stage
+from doctor.judging.troubles import MISTAKE
+from probes.catalog.libraries import entry_of
+from probes.model.kinds import Place
+
+_GPU_STAGES = (*CUDA_STAGES, Stage.OPENCL, Stage.METAL, Stage.ROCM, Stage.TPU, Stage.VALIDATION)
+_OF_THE_GPU = re.compile(r"(?i)cuda|cudnn|cublas|cufft|nvml|nccl|\bgpus?\b|\bhip|\bmps\b|device type|\bon CPU")
+
+
+def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
+    if not case.snapshot.untrusted or case.snapshot.from_screen:
+        return candidates
+    topic = _Topic(candidates, case)
+    kept = [candidate for candidate in candidates if _stands(candidate, case, topic)]
+    for candidate in kept:
+        if candidate.severity != "note" and _rests_on_hearsay(candidate, case):
+            candidate.certain = False
+    # The writer's own words name no cause, so they only lead the rules to one.
+    kept = [candidate for candidate in kept if not _is_only_a_complaint(candidate)]
+    causes = [one for one in kept if one.severity != "note" and one.rule.stage != Stage.VALIDATION]
+    if any(not cause.is_last_resort for cause in causes):
+        kept = [candidate for candidate in kept if not candidate.is_last_resort]
+    if not any(candidate.severity == "error" for candidate in kept):
+        _confirm_first_cause(kept, case, topic)
+    return kept
+
+
+class _Topic:
+    """The troubles that the text shows."""
+
+    def __init__(self, candidates: list[Candidate], case: Case) -> None:
+        log = case.snapshot.log
+        shown = [one for one in candidates if one.severity != "note" and _is_shown(one, case)]
+        self.is_mistake = any(candidate.rule.id == MISTAKE for candidate in candidates)
+        self.has_failure = bool(log.failures or log.failed_build or log.refusal or self.is_mistake)
+        self.has_any = self.has_failure or bool(shown or log.complaint or log.fatal)
+        self.has_cause = any(one.certain and one.rule.stage != Stage.VALIDATION for one in shown)
+        self.failures = [] if self.is_mistake else list(log.failures[:1])
+        self.is_of_an_import = any(one.rule.id == "framework.import-failed" for one in shown)
+        self.is_of_an_import |= any(failure.in_import for failure in self.failures)
+
+        lines = [failure.error for failure in self.failures if not failure.lack]
+        if log.fatal and not self.has_failure:
+            lines.append(log.fatal.text)
+        is_named = log.complaint is not None and log.complaint.grievance == "gpu" and not self.has_failure
+        self.is_of_the_gpu = is_named or any(map(_OF_THE_GPU.search, lines))
+        self.is_of_the_gpu |= any(_concerns_the_gpu(one) for one in shown)
+
+
+def _concerns_the_gpu(candidate: Candidate) -> bool:
+    if candidate.breaks == "import" or candidate.rule.id in ("framework.import-failed", "package.abi-mismatch"):
+        return False
+    return candidate.rule.stage in _GPU_STAGES or candidate.breaks == "gpu"
+
+
+def _is_shown(candidate: Candidate, case: Case) -> bool:
+    """By a failure, and not by a warning that a working program may print too."""
+    own = [symptom for symptom in case.symptoms if symptom.finding == candidate.rule.id]
+    return candidate.is_shown or any(not (symptom.warning or symptom.needs_gpu) for symptom in own)
+
+
+def _stands(candidate: Candidate, case: Case, topic: _Topic) -> bool:
+    if candidate.severity == "note" or _is_shown(candidate, case):
+        return True
+    if case.shows(candidate.rule.id):
+        return not topic.has_failure or _bears_on(candidate, topic)
+    if _rests_on_hearsay(candidate, case):
+        return _bears_on(candidate, topic) and (not topic.has_cause or candidate.rule.stage <= Stage.BUILD)
+    return not topic.has_failure or _bears_on(candidate, topic)
+
+
+def _bears_on(candidate: Candidate, topic: _Topic) -> bool:
+    if _concerns_the_gpu(candidate):
+        is_needed_to_import = candidate.rule.stage == Stage.LIBRARIES and topic.is_of_an_import
+        return topic.is_of_the_gpu or is_needed_to_import
+    if candidate.rule.id == "package.conflict" and topic.is_of_the_gpu:
+        return not candidate.symptoms  # two builds of one library; not any line of pip's
+    involved = {*candidate.packages, *entry_of(candidate.framework or "").distributions}
+    on_stack = {party.name for failure in topic.failures for party in failure.owners}
+    if topic.is_of_an_import:
+        return candidate.breaks != "models" and (not (involved and on_stack) or not involved.isdisjoint(on_stack))
+    return candidate.breaks != "import" and not involved.isdisjoint(on_stack)
+
+
+def _rests_on_hearsay(candidate: Candidate, case: Case) -> bool:
+    own = [symptom for symptom in case.symptoms if symptom.finding == candidate.rule.id]
+    if candidate.symptoms or candidate.is_shown or any(symptom.certain for symptom in own):
+        return False
+    hearsay = set(case.snapshot.log.hearsay)
+    if _concerns_the_gpu(candidate) and hearsay & {"cards", "driver"}:
+        return True
+    return not (candidate.certain and hearsay.isdisjoint(candidate.packages))
+
+
+def _is_only_a_complaint(candidate: Candidate) -> bool:
+    return bool(candidate.symptoms) and all(symptom.source == Place.TEXT for symptom in candidate.symptoms)
+
+
+def _confirm_first_cause(candidates: list[Candidate], case: Case, topic: _Topic) -> None:
+    """What was feared has happened."""
+    for candidate in candidates:
+        is_predicted = candidate.severity == "warning" and not (candidate.is_last_resort or candidate.symptoms)
+        if is_predicted and topic.has_any and _bears_on(candidate, topic):
+            candidate.severity = "error"
+            return

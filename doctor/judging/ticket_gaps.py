@@ -1,0 +1,53 @@
+"""What a pasted text leaves unexplained. While anything does, there is no all-clear."""
+
+from collections.abc import Iterator
+
+from doctor.judging.engine import Judgement
+from doctor.judging.pasted_troubles import is_accounted_for
+from doctor.judging.troubles import MISTAKE
+from probes.model.facts import Seen
+from probes.model.snapshot import Snapshot
+from probes.wording import _
+from probes.wording.kinds import in_words
+from probes.wording.lists import shortened
+
+
+def ticket_gaps(judgement: Judgement) -> Iterator[str]:
+    snapshot, candidates = judgement.case.snapshot, judgement.candidates
+    causes = [candidate for candidate in candidates if candidate.severity != "note"]
+    if any(cause.severity == "error" for cause in causes):
+        return
+    if any(candidate.rule.id == MISTAKE for candidate in candidates):
+        yield _("Whether the rest of the program works: it stopped at its own mistake.")
+    elif unexplained := _unexplained(snapshot, has_warning=any(not cause.is_last_resort for cause in causes)):
+        yield unexplained
+    elif not (candidates or _holds_facts(snapshot)):
+        yield _("Nothing in the text was recognised.")
+
+
+def _unexplained(snapshot: Snapshot, *, has_warning: bool) -> str | None:
+    log = snapshot.log
+    for failure in log.failures[:1]:
+        if not is_accounted_for(failure, snapshot.symptoms):
+            error = shortened(in_words(failure.error))
+            return _("Why the program failed ({error}): no known fault of the environment explains it.", error=error)
+    if has_warning:
+        return None
+    if log.complaint and log.complaint.grievance == "gpu-unused":
+        return _("Why the GPU goes unused: the text does not show the cause.")
+    for quote in (log.refusal and log.refusal.quote, log.fatal):
+        if quote:
+            return _("What lies behind this line: {line}", line=quote.text)
+    if log.complaint:
+        return _("What is wrong ({complaint}): the text shows no known fault.", complaint=log.complaint.quote.text)
+    return None
+
+
+def _holds_facts(snapshot: Snapshot) -> bool:
+    """From a tool. The system, the Python, or a name in a sentence says nothing of any fault."""
+    hearsay = snapshot.log.hearsay
+    facts = [snapshot.module, snapshot.cpu, snapshot.mac_gpus, snapshot.opencl, snapshot.cuinit]
+    facts += [getattr(snapshot, name) for name in ("cards", "driver") if name not in hearsay]
+    names = [*snapshot.installed, *(build.distribution for build in snapshot.builds)]
+    has_listed = any(name not in hearsay for name in names)
+    return has_listed or bool(snapshot.toolkits) or any(isinstance(fact, Seen) for fact in facts)

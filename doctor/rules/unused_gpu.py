@@ -1,0 +1,87 @@
+"""A ticket in which the GPU goes unused or fails, and no message says why."""
+
+from typing import NamedTuple
+
+from doctor.judging.case import Case
+from doctor.judging.outcomes import Problem
+from doctor.judging.rule import Said, check_for
+from doctor.rules.common import named
+from fixes.knowledge.published import variants_of
+from probes.catalog.libraries import entry_of
+from probes.model.facts import Seen, seen
+from probes.versions import major, older
+from probes.wording import _
+
+
+class _Guess(NamedTuple):
+    finding: str
+    title: str
+
+
+@check_for("cuda.library-missing", goal="cuda")
+def toolkit_is_another_release(case: Case) -> Said:
+    """For a library that loads the system's CUDA. From 11, any release of the same major has the files."""
+    log, toolkits = case.snapshot.log, case.snapshot.toolkits
+    present = toolkits[0].version if toolkits else log.cuda
+    build = case.snapshot.build(log.library)
+    if not (case.snapshot.untrusted and present and build and build.cuda) or case.cuda_starts:
+        return
+    entry = entry_of(build.framework)
+    if not (entry.is_side or entry.install.needs_toolkit.include(build.version)):
+        return
+    differs = major(present) != major(build.cuda) or (major(present) < 11 and not _is_same(present, build.cuda))
+    if differs and variants_of(build.framework, build.version) and not case.shows("cuda.library-missing"):
+        title = _(
+            "{build} needs CUDA {needed}, and CUDA {present} is installed",
+            build=named(build),
+            needed=build.cuda,
+            present=present,
+        )
+        yield Problem(title=title, framework=build.framework, certain=False)
+
+
+def _is_same(one: str, other: str) -> bool:
+    return not (older(one, other) or older(other, one))
+
+
+def _likeliest(case: Case) -> _Guess | None:
+    snapshot, system = case.snapshot, seen(case.snapshot.system)
+    if not (snapshot.untrusted and case.shows("validation.cpu-fallback")) or snapshot.os == "macos":
+        return None
+    entry, build = entry_of(snapshot.log.library or ""), snapshot.build(snapshot.log.library)
+    library = named(build) if build else entry.label
+    if entry.runs_on == "opencl":
+        return _Guess("plaidml.no-device", _("{library} does not list the GPU", library=library))
+    if snapshot.log.other_card or snapshot.log.uses_rocm:
+        return None
+    has_driver = isinstance(snapshot.driver, Seen) and "driver" not in snapshot.log.hearsay
+    if system and (system.container or system.wsl) and not (has_driver or system.jetson or case.cuda_starts):
+        return _Guess("gpu.not-passed-through", _("The GPU may not be passed into the container or WSL"))
+    if not snapshot.log.library or (case.cuda_starts and entry.is_framework):
+        return None
+    is_for_cuda = build is not None and build.accelerator == "cuda" and not snapshot.is_jetson
+    if not is_for_cuda and (entry.cuda.is_often_without or snapshot.is_jetson):
+        return _Guess("framework.cpu-only-build", _("{library} may be a build for the CPU only", library=library))
+    if entry.install.tagged_index:  # it brings its own libraries
+        return None
+    return _Guess("cuda.library-missing", _("{library} may not find the CUDA and cuDNN that it needs", library=library))
+
+
+def _declare_guess(finding: str) -> None:
+    @check_for(finding)
+    def commonest_cause(case: Case) -> Said:
+        guess = _likeliest(case)
+        if guess and guess.finding == finding and not case.shows(finding):
+            yield Problem(
+                title=guess.title,
+                evidence=(_("that is the commonest cause of an unused GPU here; the text does not show it"),),
+                severity="warning",
+                framework=case.snapshot.log.library,
+                certain=False,
+                breaks="gpu",
+                is_last_resort=True,
+            )
+
+
+for _finding in ("plaidml.no-device", "gpu.not-passed-through", "framework.cpu-only-build", "cuda.library-missing"):
+    _declare_guess(_finding)

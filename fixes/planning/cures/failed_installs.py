@@ -1,0 +1,136 @@
+"""Installs that failed: what the build lacked, a Python that has a wheel, or another system."""
+
+import re
+
+from fixes import wants
+from fixes.knowledge.published import published_of, variants_of
+from fixes.planning.draft import Draft
+from fixes.planning.installers import pip_program
+from fixes.wants import Command
+from probes.catalog.libraries import is_framework, owner_of
+from probes.catalog.modules import listed_supplier
+from probes.model.logs import FailedBuild, Obstacle, Refusal
+from probes.versions import older
+from probes.wording import N_, Message, _
+from probes.wording.lists import joined
+
+_CURES: dict[Obstacle | None, Message] = {
+    "header": N_("Install the development package that provides the header {wanted}, and install {package} again."),
+    "compiler": N_("Install a C and C++ compiler (build-essential on Debian and Ubuntu), and install {package} again."),
+    "visual-cpp": N_(
+        'Install Microsoft\'s Visual Studio Build Tools with "Desktop development with C++", and install {package} '
+        "again from its x64 Native Tools prompt."
+    ),
+    "tool": N_("Install {wanted}, put it on PATH, and install {package} again."),
+    "toolkit": N_(
+        "Install the CUDA toolkit of the framework's CUDA release, since the driver has no nvcc; in Docker, take a "
+        "devel image. Name its folder in CUDA_HOME, and install {package} again."
+    ),
+    "toolkit-release": N_(
+        "Install the CUDA toolkit of the release that the framework was built with, and new enough for the card. Name "
+        "its folder in CUDA_HOME, so that its nvcc is used, and install {package} again."
+    ),
+    "host-compiler": N_(
+        "Install an older GCC or Visual Studio toolset that this CUDA supports, and name it in CC and CXX; or a newer "
+        "CUDA toolkit. Then install {package} again."
+    ),
+    "python": N_("Upgrade to a release of {package} for this Python; or use an older Python, such as 3.10 or 3.11."),
+    "memory": N_("Set MAX_JOBS=2, so that fewer compilers run at once, and install {package} again."),
+    None: N_(
+        "The quoted line is where the build of {package} stopped. Build it with the releases of Python, the "
+        "framework, CUDA and the compiler that its instructions name."
+    ),
+}
+_HEADERS = {
+    r"Python\.h": N_("Install Python's headers (python3-dev on Debian and Ubuntu), and install {package} again."),
+    r"(cu|nv|thrust/|crt/).*": N_(
+        "Install the whole CUDA toolkit, with its headers, name its folder in CUDA_HOME, and install {package} again."
+    ),
+    r"TH(C?)/.*": N_("{wanted} was removed in PyTorch 1.11. Install torch<1.11, or a newer release of {package}."),
+}
+
+
+def _pip(draft: Draft, *words: str) -> Command:
+    return (*pip_program(draft.situation.python), *words)
+
+
+def make_buildable(draft: Draft, build: FailedBuild) -> None:
+    package = build.package or _("the package")
+    if build.obstacle == "module":
+        _give_module(draft, build, package)
+        return
+    cure = _CURES[build.obstacle]
+    if build.obstacle == "header":
+        cure = next((own for name, own in _HEADERS.items() if re.fullmatch(name, build.wanted or "")), cure)
+    draft.advise(cure.filled(package=package, wanted=build.wanted))
+    if build.obstacle == "toolkit-release" and build.wanted:
+        draft.advise(
+            _("That release is CUDA {cuda}. Or install the framework's build for your toolkit.", cuda=build.wanted)
+        )
+    summary = _(
+        "Or do without compiling: install a prebuilt wheel of {package}, in a release and on a Python that has one.",
+        package=package,
+    )
+    draft.advise(summary)
+
+
+def _give_module(draft: Draft, build: FailedBuild, package: str) -> None:
+    supplier = listed_supplier(build.wanted or "")
+    summary = _(
+        "Install {wanted} first, and then {package} with --no-build-isolation: pip otherwise builds it apart from your "
+        "packages.",
+        wanted=supplier or build.wanted,
+        package=package,
+    )
+    commands = []
+    if supplier and not is_framework(supplier):  # the default index may have another build than the one wanted
+        commands.append(_pip(draft, "install", *dict.fromkeys((supplier, "wheel"))))
+    if build.package:
+        commands.append(_pip(draft, "install", "--no-build-isolation", build.package))
+    draft.advise(summary, *commands)
+
+
+def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
+    entry, python = owner_of(refusal.package), draft.situation.python_series
+    tag = (refusal.version or "").partition("+")[2]
+    if tag and (index := (entry or owner_of("torch")).install.tagged_index):  # type: ignore[union-attr]
+        summary = _("The {tag} builds are on PyTorch's own index, which the installer must be given.", tag=tag)
+        wanted = f"{refusal.package}=={refusal.version}"
+        draft.advise(summary, _pip(draft, "install", wanted, "--extra-index-url", index.format(tag=tag)))
+    rows = published_of(entry.name) if entry else []
+    if refusal.version:
+        rows = variants_of(entry.name if entry else None, refusal.version)
+    if not rows:
+        summary = _(
+            "Use a 64-bit Python of a release that {package} has wheels for, most often an older one such as 3.10 or "
+            "3.11; or install a release of it that has a wheel for this Python. Upgrade pip first.",
+            package=refusal.package,
+        )
+        draft.advise(summary, _pip(draft, "install", "--upgrade", "pip"))
+        return
+    first, last = rows[-1].python_range
+    summary = _(
+        "{library} {release} has wheels for 64-bit Python {first} to {last}. Make an environment on one of those, and "
+        "upgrade its pip.",
+        library=entry.label if entry else "",
+        release=rows[-1].series,
+        first=first,
+        last=last,
+    )
+    draft.advise(summary)
+    later = [row for row in published_of(rows[0].library) if python and row.has_wheel_for(python)]
+    if refusal.version and later and older(last, python):
+        summary = _("Or keep Python {python}, and ask for {release} or later.", python=python, release=later[0].series)
+        draft.advise(summary)
+
+
+def use_other_platform(draft: Draft, want: wants.OtherPlatform) -> None:
+    if want.instead or want.last:
+        requirement = want.instead or f"{want.package}=={want.last}"
+        draft.advise(_("Install {packages}.", packages=requirement), _pip(draft, "install", requirement))
+    lead = _("Or:") if want.instead or want.last else None
+    if draft.snapshot.os == "windows":
+        summary = _("Use WSL 2, a Linux container or Linux; or leave {package} out.", package=want.package)
+    else:
+        summary = _("Leave {package} out, build it from source, or use Linux on x86-64.", package=want.package)
+    draft.advise(joined(lead, summary, by=" "))

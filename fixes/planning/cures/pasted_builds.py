@@ -1,0 +1,183 @@
+"""A working build for a ticket: the published one that is nearest to what its writer has."""
+
+from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.faults import fault_pins
+from fixes.knowledge.published import Published, published_of
+from fixes.knowledge.releases import releases_of
+from fixes.knowledge.toolkits import product_wheels
+from fixes.planning.choices import stack_of
+from fixes.planning.draft import Draft
+from fixes.planning.installers import pip_program
+from fixes.wants import Command
+from probes.catalog.entry import Entry
+from probes.catalog.libraries import entry_of
+from probes.versions import major, numbers, older, series
+from probes.wording import _
+from probes.wording.lists import joined
+
+# With no card named, the best build is the one that serves most of these: GTX 10, RTX 20, RTX 30 and 40, RTX 50.
+_COMMON_CAPABILITIES = ("6.1", "7.5", "8.6", "12.0")
+
+
+def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) -> bool:
+    """False, with no step added, where the builds that are read from wheels answer better."""
+    snapshot, system, entry = draft.snapshot, draft.situation.system, entry_of(framework or "")
+    if snapshot.os == "macos":
+        draft.advise(_('A Mac has no CUDA. Set the program\'s device to "mps" on Apple Silicon, or else to "cpu".'))
+        return True
+    rows = [] if system and system.architecture == "arm64" else _fitting(draft, entry)
+    if or_newer_driver:
+        draft.change_driver()
+        if rows and snapshot.driver_version and _runs_on_the_driver(draft, rows[0]):
+            install_published(draft, entry, rows[0], _("Or keep the driver."))
+        else:
+            draft.advise(_("Or keep the driver, and install a build for the CUDA that nvidia-smi shows, or an older."))
+    elif rows and _is_card_needed(draft):
+        _for_either_kind_of_card(draft, entry, rows)
+    elif rows:
+        if not _runs_on_the_driver(draft, rows[0]):
+            draft.change_driver()
+        install_published(draft, entry, rows[0])
+    elif framework and not published_of(framework) and not draft.situation.constraints():
+        return _newest_with_cuda(draft, entry)
+    else:
+        return False
+    draft.replaced.add(entry.name)
+    return True
+
+
+def _is_card_needed(draft: Draft) -> bool:
+    card = draft.situation.card
+    lacks_code = any(symptom.finding == "gpu.not-in-build" for symptom in draft.snapshot.symptoms)
+    return lacks_code and not (card and card.capability)
+
+
+def _fitting(draft: Draft, entry: Entry) -> list[Published]:
+    """The best first."""
+    card, os_name = draft.situation.card, draft.snapshot.os or "linux"
+    rows = [row for row in published_of(entry.name) if os_name in row.systems and major(row.cuda) >= 9]
+    if card and card.capability:
+        rows = [row for row in rows if _serves(row, card.capability) and _has_a_driver(row, card.last_branch)]
+    build = draft.snapshot.build(entry.name)
+    own = numbers(build.version)[:2] if build else ()
+    order = sorted({numbers(row.series) for row in rows} | {own})
+
+    def cost(row: Published) -> tuple[object, ...]:
+        distance = order.index(numbers(row.series)) - order.index(own)
+        served = sum(_serves(row, capability) for capability in _COMMON_CAPABILITIES)
+        has_wheel = row.has_wheel_for(draft.situation.python_series)
+        if not own:
+            return not has_wheel, not _runs_on_the_driver(draft, row), 0 if card else -served, -distance
+        is_last_of_its_cuda = _is_last_of_its_cuda(entry, row, rows) or distance == 0
+        return not has_wheel, not _runs_on_the_driver(draft, row), not is_last_of_its_cuda, abs(distance), -served
+
+    return sorted(reversed(rows), key=cost)
+
+
+def _is_last_of_its_cuda(entry: Entry, row: Published, rows: list[Published]) -> bool:
+    """Where CUDA must be installed apart, the last release for that CUDA costs no more, and has fewer faults."""
+    if not entry.install.needs_toolkit.include(row.last):
+        return True
+    return not any(other.cuda == row.cuda and older(row.series, other.series) for other in rows)
+
+
+def _serves(row: Published, capability: str) -> bool:
+    lowest, highest = compatibility.tables().cuda_capabilities.get(str(major(row.cuda)), (None, None))
+    if older(capability, lowest) or older(highest, capability):
+        return False
+    return not row.targets or kernels.fit_of_targets(row.targets.split(), capability) == "native"
+
+
+def _has_a_driver(row: Published, last_branch: int | None) -> bool:
+    return not (last_branch and older(str(last_branch), compatibility.minimum_driver(row.cuda, "linux")))
+
+
+def _runs_on_the_driver(draft: Draft, row: Published) -> bool:
+    return not older(draft.snapshot.driver_version, compatibility.minimum_driver(row.cuda, draft.snapshot.os))
+
+
+def _for_either_kind_of_card(draft: Draft, entry: Entry, rows: list[Published]) -> None:
+    for_new = next((row for row in rows if _serves(row, "12.0")), None) or max(rows, key=lambda row: numbers(row.cuda))
+    install_published(draft, entry, for_new, _("The card is newer or older than the build. For a new one:"))
+    for_old = [row for row in rows if _serves(row, "5.0")]
+    if for_old and for_old[0] is not for_new:
+        install_published(draft, entry, for_old[0], _("Or, for a GTX 900 or GTX 10 card:"))
+
+
+def install_published(draft: Draft, entry: Entry, row: Published, lead: str | None = None) -> None:
+    situation, build = draft.situation, draft.snapshot.build(entry.name)
+    is_same = build is not None and series(build.version) == row.series and len(numbers(build.version)) > 2
+    version = ".".join(map(str, numbers(build.version))) if build and is_same and not row.tag else row.last
+    stack = joined(f"{entry.label} {version}", f"CUDA {row.cuda}", row.cudnn and f"cuDNN {row.cudnn}")
+    sentences = [lead, _("Install {packages}.", packages=stack)]
+    if not (situation.card and situation.card.capability) and row.targets:
+        sentences.append(_("It has code for capabilities {targets}.", targets=kernels.describe(row.targets.split())))
+    first, last = row.python_range
+    if not situation.python_series:
+        sentences.append(_("It needs Python {first} to {last}.", first=first, last=last))
+    elif not row.has_wheel_for(situation.python_series):
+        sentences.append(_("It needs a new environment, on Python {first} to {last}.", first=first, last=last))
+    requirements, commands = _commands(draft, entry, row, version)
+    draft.advise(joined(*sentences, by=" "), *commands)
+    draft.settle_on(
+        stack_of(requirements, python=situation.python_series if row.has_wheel_for(situation.python_series) else last)
+    )
+
+
+def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple[tuple[str, ...], list[Command]]:
+    pip, install = pip_program(draft.situation.python), entry.install
+    if row.tag and install.tagged_index:
+        names = next((build.add_ons[:1] for build in install.vendor_builds if build.add_ons), ())
+        names += tuple(name for name in ("torchaudio",) if name in draft.snapshot.installed)
+        wanted = (f"{entry.install_name}=={version}", *names)
+        index = install.tagged_index.format(tag=row.tag)
+        removal = (*pip, "uninstall", "-y", entry.install_name, *names)
+        return wanted, [removal, (*pip, "install", *wanted, "--index-url", index)]
+    name = _gpu_distribution(entry, row)
+    if install.cuda_extra and not install.needs_toolkit.include(version):
+        wanted = (f"{name}[{install.cuda_extra}]=={version}", *fault_pins(entry.name, version))
+        return wanted, [(*pip, "install", *wanted)]
+    wanted = (f"{name}=={version}", *fault_pins(entry.name, version))
+    stale = [other for other in entry.distributions if other in draft.snapshot.installed and other != name]
+    commands: list[Command] = [(*pip, "uninstall", "-y", *stale)] if stale else []
+    return wanted, [*commands, *toolkit_commands(draft, row.cuda, row.cudnn), (*pip, "install", *wanted)]
+
+
+def _gpu_distribution(entry: Entry, row: Published) -> str:
+    for_gpus = [name for name in entry.distributions if name.endswith("-gpu")]
+    has_its_own = entry.is_side or older(row.series, entry.install.plain_has_gpu_since)
+    return for_gpus[0] if for_gpus and has_its_own else entry.install_name
+
+
+def toolkit_commands(
+    draft: Draft, cuda: str, cudnn: str | None, products: tuple[str, ...] = ("cudart", "cublas", "cufft", "curand")
+) -> list[Command]:
+    """conda-forge has the toolkits from 9.2 to 11.8, and NVIDIA's wheels the later ones."""
+    if major(cuda) >= 12:
+        wheels = product_wheels((*products, "cudnn") if cudnn else products, cuda, cudnn, None)
+        return [(*pip_program(draft.situation.python), "install", *wheels)] if wheels else []
+    if older(cuda, "9.2"):
+        return []
+    specs = [f"cudatoolkit={cuda}"]
+    if cudnn:
+        specs.append(
+            "cudnn=7.6" if major(cudnn) == 7 else f"cudnn={cudnn if cudnn in ('8.0', '8.1') else major(cudnn)}"
+        )
+    return [("conda", "install", "-c", "conda-forge", *specs)]
+
+
+def _newest_with_cuda(draft: Draft, entry: Entry) -> bool:
+    """For a library whose GPU build is an extra or a distribution of its own."""
+    if entry.install.advice_on_gpu:
+        return False
+    found = [release for release in releases_of(entry.name) if release.os == (draft.snapshot.os or "linux")]
+    if not found:
+        if draft.snapshot.os == "windows" and releases_of(entry.name):
+            draft.advise(_("{library} has no CUDA build for Windows. Use WSL 2.", library=entry.label))
+            return True
+        return False
+    release = next((release for release in reversed(found) if major(release.cuda) == 12), found[-1])
+    request = release.request.partition("==")[0]
+    summary = _("Install the CUDA 12 build of {library}, best in a new environment.", library=entry.label)
+    draft.advise(summary, (*pip_program(draft.situation.python), "install", "--upgrade", request))
+    return True

@@ -1,0 +1,152 @@
+"""The cure for a pasted traceback. Nothing can be tried, so it names the packages, and a release where one is known."""
+
+from fixes.knowledge.pythons import has_wheel
+from fixes.planning.cures.extensions import fit_extension
+from fixes.planning.draft import Draft
+from fixes.planning.installers import pip_program
+from fixes.wants import Command
+from probes.catalog.extensions import extension_entries
+from probes.catalog.libraries import NUMPY, entry_of, is_framework, owner_of
+from probes.model.failures import Failure, Party
+from probes.requirements import is_plain
+from probes.versions import numbers, series, untagged
+from probes.wording import _
+from probes.wording.lists import joined
+
+
+def cure_pasted(draft: Draft, failure: Failure) -> None:
+    pins = tuple(pin for pin in failure.pins if is_plain(pin))
+    if failure.lack == "module" and pins:
+        summary = _(
+            "Install {packages} with the Python that runs the program. If the project has a requirements.txt, install "
+            "that instead.",
+            packages=", ".join(pins),
+        )
+        draft.advise(summary, _pip(draft, "install", *pins))
+    elif pins:
+        _pin(draft, failure, pins)
+    elif failure.lack == "binary":
+        rebuild(draft, failure.asker, failure.provider)
+    elif failure.lack == "library-version":
+        asker = failure.asker or _("the package")
+        draft.advise(
+            _("Install an older build of {package}, or build it from source on this system.", package=str(asker))
+        )
+    elif failure.lacking_code == "standard":
+        summary = _(
+            "Upgrade {package}, or use an older Python, which this release was written for.", package=str(failure.asker)
+        )
+        draft.advise(summary, *_upgrade(draft, failure.asker))
+    elif failure.lack:
+        _either_way(draft, failure)
+    else:
+        reinstall(draft, list(failure.owners))
+
+
+def _pip(draft: Draft, *words: str) -> Command:
+    return (*pip_program(draft.situation.python), *words)
+
+
+def _upgrade(draft: Draft, *parties: Party | None) -> list[Command]:
+    """A folder's name is not known to be the package's, and a framework's build must not be swapped unasked."""
+    names = [party.name for party in parties if party and not party.is_folder and not is_framework(party.name)]
+    return [_pip(draft, "install", "--upgrade", *dict.fromkeys(names))] if names else []
+
+
+def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
+    pin, provider = pins[0], failure.provider.name if failure.provider else ""
+    if "<" in pin:
+        summary = _("Install an older {package}, which still has it: {pin}.", package=provider, pin=pin)
+    else:
+        summary = _("Upgrade to a newer {package}, which has it: {pin}.", package=provider, pin=pin)
+    if has_wheel(pin, draft.situation.python_series) and not is_framework(provider):
+        draft.advise(summary, _pip(draft, "install", *pins))
+    else:
+        draft.advise(joined(summary, _("Do that in a new environment, on a Python that it has wheels for."), by=" "))
+    if failure.asker and "<" in pin:
+        summary = _("Or upgrade {package}, whose later releases may do without it.", package=failure.asker.name)
+        draft.advise(summary, *_upgrade(draft, failure.asker))
+
+
+def _either_way(draft: Draft, failure: Failure) -> None:
+    provider, asker = failure.provider, failure.asker
+    if not provider:
+        names = ", ".join(party.name for party in failure.owners[:3])
+        summary = _(
+            "Install the releases of {packages} that the project's requirements name, or upgrade them together.",
+            packages=names,
+        )
+        draft.advise(summary, *_upgrade(draft, *failure.owners[:3]))
+        return
+    summary = _(
+        "Install the release of {package} that the project's requirements name. If they name none, first try to "
+        "upgrade {packages}.",
+        package=provider.name,
+        packages=joined(provider.name, asker and asker.name, by=_(" and ")),
+    )
+    draft.advise(summary, *_upgrade(draft, provider, asker))
+    summary = _(
+        "If it still fails, the name has been removed: downgrade to an older {package}, from the time of {asker}.",
+        package=provider.name,
+        asker=str(asker or _("the program")),
+    )
+    draft.advise(summary)
+
+
+def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
+    if provider and provider.name == NUMPY:
+        summary = _("Upgrade the package that fails to import, so that it fits this NumPy; or install numpy<2.")
+        draft.advise(summary, *_upgrade(draft, asker))
+        return
+    if asker and fit_extension(draft, asker.name):
+        return
+    framework = provider.name if provider else _("the framework")
+    summary = _(
+        "Install {package} in a build for the installed {framework} and its CUDA; or rebuild it from source against "
+        "that {framework}, after deleting its build folder. Keep {framework} as it is.",
+        package=asker.name if asker else _("the extension"),
+        framework=framework,
+    )
+    draft.advise(summary, *_fitting(draft, asker, provider) if asker and not asker.is_folder else ())
+
+
+def _fitting(draft: Draft, asker: Party, provider: Party | None) -> list[Command]:
+    extension, entry = extension_entries().get(asker.name), owner_of(provider.name) if provider else None
+    version = provider.version if provider else ""
+    tag = version.partition("+")[2]
+    if extension and extension.wheel_page and tag and "dev" not in version:
+        page = extension.wheel_page.format(series=series(version), tag=tag)
+        return [_pip(draft, "install", "--force-reinstall", "--no-deps", asker.name, "--find-links", page)]
+    if extension and not extension.builds_from_source and entry and len(numbers(version)) > 2 and "dev" not in version:
+        # With the framework held, the installer takes the release that asks for it.
+        index = entry.install.tagged_index if tag and extension.on_framework_index else None
+        options = ("--index-url", index.format(tag=tag)) if index else ()
+        return [_pip(draft, "install", "--upgrade", asker.name, f"{entry.install_name}=={untagged(version)}", *options)]
+    if extension and not extension.builds_from_source:
+        return (
+            [_pip(draft, "install", "--force-reinstall", asker.name, extension.framework)]
+            if draft.snapshot.os == "linux"
+            else []
+        )
+    return [
+        _pip(draft, "install", "--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation", asker.name)
+    ]
+
+
+def reinstall(draft: Draft, parties: list[Party], framework: str | None = None) -> None:
+    names = [party.name for party in parties] or [entry_of(framework).install_name if framework else _("the package")]
+    if draft.snapshot.os == "windows":
+        summary = _(
+            "On Windows, a DLL most often fails to load for lack of Microsoft's Visual C++ Redistributable, or of the "
+            "CUDA and cuDNN releases that a GPU build needs on PATH, or because the CPU has no AVX. Install the first."
+        )
+        if any(
+            "DLL" in symptom.text or ".dll" in symptom.text or "native" in symptom.text
+            for symptom in draft.snapshot.symptoms
+        ):
+            draft.advise(summary, ("winget", "install", "Microsoft.VCRedist.2015+.x64"))
+    summary = _(
+        "Uninstall {packages}, and install again in releases that belong together, best in a new environment.",
+        packages=joined(*names[:3]),
+    )
+    draft.advise(summary, *_upgrade(draft, *parties[:3]))

@@ -1,0 +1,148 @@
+"""Failures in a pasted text. With no environment at hand, each frame's path tells whose code it is."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from probes.catalog.libraries import owner_of
+from probes.catalog.modules import listed_supplier
+from probes.failures import chains
+from probes.failures.lacks import Lacking, is_misspelt, lacking
+from probes.failures.pasted_blame import PastedBlaming
+from probes.model.failures import Failure, Frame, Party
+from probes.model.kinds import Reason
+from probes.model.machine import Package
+from probes.model.marks import is_distribution_name
+from probes.requirements import requirement_name
+from probes.text.excerpt import Excerpt
+from probes.text.pasted_tracebacks import pasted_chains
+from probes.text.tracebacks import RELAYS, Call, Raised
+
+MOST_FAILURES = 3
+_LONGEST_ERROR = 400
+_IN_A_PACKAGE = re.compile(r"(?:site|dist)-packages[/\\]+(?:[^/\\]+\.egg[/\\]+)?(\w+)(?:[/\\]+(\w+))?")
+_STANDARD = re.compile(
+    r"(?i)^<(?!ipython|stdin|string|pyshell)|[/\\]lib(?:64)?[/\\](?:python\d|\w+\.py$|importlib)|\.pyx$"
+)
+# People often quote an error without its class.
+_BARE_MESSAGE = (
+    r"No module named|cannot import name|[Mm]odule '?[\w.]+'? has no attribute|undefined symbol"
+    r"|got an unexpected keyword"
+    r"|' not found \(required by|cannot open shared object file"
+)
+_PASSED_OVER = re.compile(
+    r"(?i)warn|ignor|dlerror|\b[WI]\d{4} | [WI] \w+/|\binfo\b|error caught was|proceeding without|optional"
+)
+
+
+class Owners:
+    """From a module to its distribution, as far as the table of modules and the text's own lists tell."""
+
+    def __init__(self, installed: Mapping[str, Package]) -> None:
+        self._installed = installed
+
+    def of_module(self, module: str) -> Party | None:
+        parts = module.split(".")
+        listed = listed_supplier(".".join(parts[:2])) or listed_supplier(parts[0].removesuffix("_core"))
+        name = requirement_name(listed) if listed else canonicalize_name(parts[0])
+        return self.named(name) if listed or name in self._installed else None
+
+    def named(self, name: str) -> Party:
+        entry = owner_of(name)
+        for distribution in entry.distributions if entry else (name,):
+            if distribution in self._installed:
+                return Party(name=distribution, version=self._installed[distribution].version)
+        return Party(name=name)
+
+    def of_file(self, path: str) -> Party | None:
+        inside = _IN_A_PACKAGE.search(path)
+        if not inside:
+            return None
+        if known := self.of_module(".".join(filter(None, inside.groups()))):
+            return known
+        folder = inside[1].strip("_")
+        return Party(name=folder, is_folder=True) if is_distribution_name(folder) else None
+
+
+def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple[Failure, ...]:
+    """The one that ended the program, then earlier ones that name what is lacking."""
+    owners = Owners(installed)
+    every = pasted_chains(excerpt.text)
+    own = [chain for chain in every if chain[-1].exception not in RELAYS] or every
+    # An error that is only quoted, as in a title, tells less than one with its frames.
+    own.sort(key=lambda chain: (bool(chain[0].exception), bool(chain[0].calls)))
+    failures = [_failure(chain, excerpt, owners) for chain in reversed(own[-20:])]
+    if not any(failure.lack or failure.exception for failure in failures):
+        quoted = [_failure([raised], excerpt, owners) for raised in _bare_messages(excerpt)]
+        failures = [failure for failure in quoted if failure.lack] + failures
+    kept: dict[object, Failure] = {}
+    for failure in failures:
+        if failure.lack or not kept:
+            kept.setdefault(failure.wanted or failure.error, failure)
+    return tuple(kept.values())[:MOST_FAILURES]
+
+
+def _bare_messages(excerpt: Excerpt) -> Iterator[Raised]:
+    for _count, match in zip(range(20), excerpt.all(_BARE_MESSAGE), strict=False):
+        line = excerpt.line_at(match.start())
+        if not _PASSED_OVER.search(line):
+            yield Raised(message=line, offset=match.start())
+
+
+def _failure(chain: list[Raised], excerpt: Excerpt, owners: Owners) -> Failure:
+    told = [_trimmed(raised) for raised in chain if raised.message or raised.exception] or chain
+    raised = chains.decisive(told)
+    frames = chains.kept_frames([_frame(call, owners) for call in raised.calls])
+    lack = lacking(raised)
+    blame = PastedBlaming(owners, frames, excerpt.text[: raised.offset], excerpt.text).blame(lack, raised)
+    if chains.is_internal(frames, blame.lack, blame.provider and blame.provider.name) and not blame.pins:
+        blame = Failure(error="")
+    return msgspec.structs.replace(
+        blame,
+        error=_error(raised, lack),
+        exception=raised.exception or None,
+        frames=frames,
+        in_import=_is_in_import(frames),
+        is_deliberate=_is_deliberate(raised, excerpt.text),
+        asker=blame.asker or chains.asker(frames, blame.provider),
+        is_misspelt=lack is not None and is_misspelt(lack.wanted, raised),
+        library=(lack and lack.library) or None,
+        source=excerpt.source_at(raised.offset),
+    )
+
+
+def _trimmed(raised: Raised) -> Raised:
+    """What follows a message's first line may be the writer's own words. Only import errors are known to go on."""
+    if re.fullmatch(r"(Import|Runtime|OS|NotFound)Error|Exception", raised.exception):
+        return raised
+    return msgspec.structs.replace(raised, message=raised.message.strip().partition("\n")[0])
+
+
+def _error(raised: Raised, lack: Lacking | None) -> str:
+    if not (raised.exception or raised.message):
+        return Reason.CUT_SHORT
+    return chains.error_line(raised, lack).strip("`*: ")[:_LONGEST_ERROR]
+
+
+def _frame(call: Call, owners: Owners) -> Frame:
+    frame = Frame(path=call.path, line=call.line, function=call.function)
+    if "-packages" in call.path:
+        return msgspec.structs.replace(frame, code="package", owner=owners.of_file(call.path))
+    if _STANDARD.search(call.path):
+        return msgspec.structs.replace(frame, code="standard")
+    return frame
+
+
+def _is_in_import(frames: Sequence[Frame]) -> bool:
+    """A package's file may also be run as a script, and then it is the first frame and no __init__."""
+    is_script = bool(frames) and "init" not in frames[0].path and len(frames) > 1
+    imported = frames[1:] if is_script else frames
+    return chains.is_in_import([frame for frame in imported if not re.search("__main__|ipykernel", frame.path)])
+
+
+def _is_deliberate(raised: Raised, text: str) -> bool:
+    """The statement stands between the last frame and the message."""
+    statement = text[max(0, raised.offset - 300) : raised.offset].rpartition("File ")[2]
+    return re.search(r"\b(raise|assert) ", statement) is not None and not chains.is_about_the_machine(raised.line)

@@ -1,0 +1,82 @@
+"""What a pasted text shows, besides the facts of a machine."""
+
+from typing import Literal
+
+from probes.model.facts import Model
+from probes.model.failures import Failure
+from probes.model.marks import DistributionName, Name, Verbatim
+
+Maker = Literal["amd", "intel"]
+# "gpu" is any other trouble that names the GPU, and "other" any trouble at all.
+Grievance = Literal["gpu-unused", "gpu", "other"]
+# Why a build from source stopped.
+Obstacle = Literal[
+    "module",
+    "header",
+    "compiler",
+    "visual-cpp",
+    "tool",
+    "toolkit",
+    "toolkit-release",
+    "host-compiler",
+    "python",
+    "memory",
+]
+
+
+class Quote(Model, frozen=True, kw_only=True):
+    text: str
+    source: Verbatim[str]  # see probes.model.quotes
+
+
+class Complaint(Model, frozen=True, kw_only=True):
+    """What the writer says is wrong."""
+
+    grievance: Verbatim[Grievance]
+    quote: Quote
+
+
+class FailedBuild(Model, frozen=True, kw_only=True):
+    """An install from source."""
+
+    package: DistributionName | None = None
+    quote: Quote  # the line that matters
+    obstacle: Verbatim[Obstacle | None] = None
+    wanted: Name[str | None] = None  # the module, header, tool or CUDA release
+
+
+class Refusal(Model, frozen=True, kw_only=True):
+    """An installer found no release that it could install."""
+
+    package: DistributionName
+    version: Verbatim[str | None] = None  # where one was asked for
+    offers_others: bool = False
+    quote: Quote
+
+
+class OtherCard(Model, frozen=True, kw_only=True):
+    """One that is not NVIDIA's."""
+
+    maker: Verbatim[Maker]
+    name: Verbatim[str]
+    target: Verbatim[str | None] = None  # such as gfx1031
+
+
+class LogFacts(Model, frozen=True, kw_only=True):
+    gpu_in_use: bool = False  # a framework went on to start the GPU
+    amd_card: bool = False  # a ROCm build reports an AMD card in CUDA's terms
+    files_on_disk: Verbatim[tuple[str, ...]] = ()  # CUDA libraries that a message names and find, locate or ls lists
+
+    library: Verbatim[str | None] = None  # the one of the catalogue that the text is most about
+    other_card: OtherCard | None = None
+    uses_rocm: bool = False
+    cuda: Verbatim[str | None] = None  # the toolkit that the writer says is installed
+    cudnn: Verbatim[str | None] = None
+    hearsay: Verbatim[tuple[str, ...]] = ()  # what only prose states: "cards", "driver", and distributions
+
+    failures: tuple[Failure, ...] = ()  # the one that ended the program first
+    failed_build: FailedBuild | None = None
+    refusal: Refusal | None = None
+    fatal: Quote | None = None  # a line of failure that is no exception and no known message
+    complaint: Complaint | None = None
+    says_installed: bool = False  # the writer insists that what is missing is installed

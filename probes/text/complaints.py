@@ -1,0 +1,99 @@
+"""What the writer of a ticket says is wrong, in English and in both Chinese scripts."""
+
+import re
+from collections.abc import Sequence
+
+from probes.model import quotes
+from probes.model.logs import Complaint, Grievance, Quote
+from probes.text.prose import Line, as_text, pattern
+
+_LONGEST_QUOTE = 200
+_GPU = r"(?:\b(?:e?gpus?|cuda|mps|(?:graphics?|video|nvidia|amd) card|[rg]tx ?\d{3,4}\w*|radeon|rx ?\d{3,4})\b)"
+_NOT = r"(?:\b(?:not|never|no longer|cannot|unable to|fail(?:s|ed|ing)? to|(?:does|do|is|ca|wo)nt|stopped)|n't)"
+_WORDS = r"(?:[^\s.,;!?]{1,24} )"
+_CHINESE_GPU = "(?:gpu|cuda|显卡|顯卡|顯示卡|独显|獨顯)"
+_CHINESE_NOT = "(?:无法|無法|不能|不会|不會|没有?|沒有?|未|不)(?:法|能|被|有|正常|成功|办法|辦法|在){0,3}"
+_CHINESE_USE = "(?:使用|调用|調用|识别|識別|辨識|检测|檢測|偵測|找到|启用|啟用|利用|占用|佔用|跑在|用)"
+_CLAUSE = "[^,。;!?]"
+
+_GPU_UNUSED = pattern(
+    "|".join(
+        (
+            rf"{_NOT} {_WORDS}{{0,3}}(?:us(?:e|es|ing)|utili[sz]\w+|detect\w*|recogni[sz]\w+|see(?:s|ing)?|find\w*"
+            rf"|access\w*|identify|list\w*|show\w*|pick\w* up|(?:run|train|work)\w* (?:on|with"
+            rf"|in)) {_WORDS}{{0,3}}{_GPU}",
+            rf"{_GPU},? {_WORDS}{{0,4}}\w*?{_NOT} {_WORDS}{{0,2}}(?:used|in use|utili[sz]ed|detected"
+            rf"|recogni[sz]ed|found"
+            r"|available|visible|seen|enabled|showing|shown|listed|picked up|work(?:ing)?\b)",
+            rf"\bno {_WORDS}?{_GPU} {_WORDS}{{0,2}}(?:found|detected|available|visible|usage|utili[sz]ation|used)",
+            rf"\b(?:only|always|still|just) {_WORDS}{{0,2}}(?:us\w+|runs?|running|sees?|shows?|detects?|finds?|offers?"
+            rf"|lists?|trains?|training|on) {_WORDS}{{0,2}}cpu\b",
+            rf"\b(?:us\w+|runs?|running|offers|sees|on) {_WORDS}{{0,2}}only {_WORDS}{{0,2}}cpu\b|\bonly "
+            rf"(?:the )?cpu is",
+            rf"\bcpu,? (?:only )?(?:instead of|rather than|and not|not) {_WORDS}{{0,2}}{_GPU}",
+            r"\b(?:falls?|falling|fell|defaults?|defaulting) (?:back )?to (?:the )?cpu\b",
+            rf"{_GPU} {_WORDS}{{0,3}}(?:idle|unused|unavailable|undetected)\b|\bignor\w+ {_WORDS}?{_GPU}",
+            r"\bgpu[ _-]?(?:usage|util\w*|load|mem\w*)\D{1,24}\b0 ?(?:%|gb?\b|mi?b\b)",
+            r"\bis_(?:gpu_)?available\b\D{0,30}\bfalse\b",
+            rf"{_CHINESE_NOT}{_CHINESE_USE}{_CLAUSE}{{0,6}}{_CHINESE_GPU}",
+            rf"(?:{_CHINESE_USE}|找|抓|读取?|讀取?)不[到了上起出]{_CLAUSE}{{0,8}}{_CHINESE_GPU}",
+            rf"{_CHINESE_GPU}{_CLAUSE}{{0,6}}(?:{_CHINESE_NOT}(?:{_CHINESE_USE}|工作|可用|起作用|生效|跑)|[用抓找]不[到了上起])",
+            rf"(?:只|一直|还是|還是|默认|預設|仍然?|依然|总是|總是|却|卻){_CLAUSE}{{0,4}}(?:用|跑|在){_CLAUSE}{{0,3}}cpu",
+            rf"{_CHINESE_GPU}{_CLAUSE}{{0,4}}(?:占用|佔用|利用|使用)率?\D{{0,5}}(?:0(?![\d.])|零)",
+        )
+    )
+)
+# One of several cards, a part of its time, or a machine that is meant to have none.
+_ANOTHER_MATTER = pattern(
+    r"\b(?:all|both|multi\w*|second|other|two|more than one|full|fully|100 ?%|enough|specific|specified)\b"
+    r"|without (?:a |any )?(?:gpu|cuda)|\bhave (?:an? |any )?(?:nvidia )?gpu|want to|多[卡个個张張]|双卡|雙卡|指定"
+)
+_TROUBLE = pattern(
+    rf"{_NOT}|\b(?:errors?|fail\w*|crash\w*|bug|problems?|issues?|trouble|broke\w*|wrong|dies?|dead|hang\w*|freez\w+"
+    r"|stuck|slow\w*|nan|garbage|black|help|why|fix|incompatib\w+|unsupported|missing)\b"
+    "|错|錯|失败|失敗|问题|問題|异常|異常|崩溃|崩潰|闪退|閃退|卡住|卡死|无法|無法|不能|不了|不对|不對|慢|怎么|怎麼|求助|为什么|為什麼"
+)
+_BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii]t)\b|\?\s*$|[\u4e00-\u9fff]", re.ASCII)
+_HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
+_NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
+_ABOUT_A_WARNING = pattern(r"\b(?:warnings?|messages?|ignore|harmless|affect)\b|警告|忽略|影响|影響")
+_SAYS_INSTALLED = pattern(
+    r"\b(?:already|successfully|definitely|have|though I|but I|is|it's) installed|installed (?:it )?(?:already|success)"
+    r"|\b(?:works?|fine|imports?) (?:fine )?(?:in|from) (?:the |a |my )?(?:terminal|command|cmd|shell|console|prompt)"
+    "|已经?安装|已經?安裝|明明|安装成功|安裝成功"
+)
+
+
+def complaint_in(prose: Sequence[Line]) -> Complaint | None:
+    """The most telling one."""
+    for line in prose:
+        for match in _GPU_UNUSED.finditer(line.text):
+            if not _ANOTHER_MATTER.search(line.text, max(0, match.start() - 16), match.end()):
+                return _complaint("gpu-unused", line, match.start())
+    personal = [line for line in prose if _is_title(line, prose) or _BY_A_PERSON.search(line.text)]
+    troubled = [line for line in personal if _TROUBLE.search(line.text)]
+    for line in troubled:
+        if _is_title(line, prose) and _NAMES_THE_GPU.search(line.text):
+            return _complaint("gpu", line)
+    # Nobody files a ticket to say that all is well.
+    filed = [line for line in prose if _is_title(line, prose) or _HEADING.match(line.text)]
+    return next((_complaint("other", line) for line in (*troubled, *filed)), None)
+
+
+def asks_about_a_warning(prose: list[Line]) -> bool:
+    return _ABOUT_A_WARNING.search(as_text(prose)) is not None
+
+
+def says_installed(prose: list[Line]) -> bool:
+    return _SAYS_INSTALLED.search(as_text(prose)) is not None
+
+
+def _is_title(line: Line, prose: Sequence[Line]) -> bool:
+    is_marked = line.text.startswith(("# ", "Subject: ")) and not line.text.startswith(("# packages in", "# Name "))
+    return is_marked and line is prose[0] and not re.match(r"# (?:nvidia-smi|lspci|pip|python|cat|dmesg)\b", line.text)
+
+
+def _complaint(grievance: Grievance, line: Line, at: int = 0) -> Complaint:
+    start = max(line.text.rfind(". ", 0, at) + 1, at - _LONGEST_QUOTE // 2)
+    text = line.text[start : start + _LONGEST_QUOTE].strip("#*` ")
+    return Complaint(grievance=grievance, quote=Quote(text=text, source=quotes.log_line(line.number)))

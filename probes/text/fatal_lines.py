@@ -1,0 +1,43 @@
+"""Lines that show a failure in any program's words, and that no known message accounts for."""
+
+import re
+from collections.abc import Sequence
+
+from probes.model.logs import Quote
+from probes.model.runs import Symptom
+from probes.text.excerpt import Excerpt
+from probes.text.scan import scan
+
+_FATAL = re.compile(
+    r"(?:^|: )F(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|Check failed|[Ss]egmentation fault|core dumped|^Aborted"
+    r"|^Killed|Bus error"
+    r"|\bFATAL\b|[Ff]atal (?:Python )?error|terminate called|\bSIG(?:SEGV|ABRT|BUS|KILL)\b|[Kk]ernel "
+    r"(?:has )?(?:died|crashed)"
+    r"|exit(?:ed with)? (?:code|status):? -?(?:0x)?[1-9C]|Traceback \(most recent|段错误|核心已转储|核心已傾印|已杀死",
+    re.MULTILINE,
+)
+_ERROR = re.compile(
+    r"\bERROR\b(?! +:)|(?:^|: )E(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[E:|\b[Ee]rror(?::| \(| occurred| response)"
+    r"|(?:^|: )[Ff]ailed to |\bcommand not found|错误[:：]|錯誤[:：]",
+    re.MULTILINE,
+)
+_WARNING = re.compile(r"\bWARN(?:ING)?\b|\wWarning: |(?:^|: )W(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[W:", re.MULTILINE)
+_MOST_TRIED = 200
+
+
+def fatal_line(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Quote | None:
+    return _first_unknown(excerpt, _FATAL, symptoms) or _first_unknown(excerpt, _ERROR, symptoms)
+
+
+def unknown_warning(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Quote | None:
+    return _first_unknown(excerpt, _WARNING, symptoms)
+
+
+def _first_unknown(excerpt: Excerpt, pattern: re.Pattern[str], symptoms: Sequence[Symptom]) -> Quote | None:
+    known = {symptom.source for symptom in symptoms}
+    for _count, match in zip(range(_MOST_TRIED), pattern.finditer(excerpt.text), strict=False):
+        quote = excerpt.quote_at(match.end() - 1)
+        # Only the first few lines of each known message were quoted.
+        if quote.source not in known and not scan([excerpt.line_at(match.end() - 1)]).symptoms:
+            return quote
+    return None

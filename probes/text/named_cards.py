@@ -1,0 +1,103 @@
+"""Cards as people write them: rtx2080ti, a 3090, quadro M1200, Radeon RX 580, a Jetson."""
+
+import re
+from collections.abc import Iterator
+
+from probes.model.logs import OtherCard
+from probes.model.nvidia import Card
+from probes.nvidia import chips
+from probes.nvidia.jetson import jetson_named
+from probes.platforms.amd_cards import target_of
+from probes.text.prose import pattern
+
+MOST_CARDS = 4
+_MOST_TRIED = 40
+_ENDINGS = r"(?: ?(?:ti|super|ada|mx|m)\b){0,2}"
+_WITH_SERIES = pattern(
+    r"\b(?:(?:geforce[ -]?)?(?:[rg]tx|gts?|mx)|quadro|tesla|geforce|nvs|fx|grid)[ _-]?(?:(?:pro|rtx|fx|nvs) ?)?"
+    rf"[akmptv]?\d{{1,4}}(?!\d)[a-z]{{0,5}}{_ENDINGS}|\btitan[ _-]?(?:rtx|xp|black|[xvz])\b"
+)
+_DATA_CENTRE = pattern(
+    r"(?<![\w/\\.=#-])(?:k[248]0|m[46]0|p40|p100|v100|t4|a10g?|a[34]0|a[18]00|a[2456]000|h[128]00|h20|l[24]0|l40s|l4|b200)"
+    r"(?:s|-\w+)?(?![\w/\\=]|\.\w)"
+)
+_NUMBER = (
+    r"(?P<model>(?:[2-5]0[5-9]0|10[5-8]0|16[356]0|[79][2-8]0(?=\x20?(?:ti|mx?)\b))(?: ?(?:ti|super|mx|m)\b|[sd]\b)?)"
+)
+_BARE = pattern(rf"(?<![\w/\\.=#(\[*-])(?<!line )(?<!port )(?<!\d[:,])(?<!\d, ){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)")
+_SAYS_CARD = pattern(r"gpu|card|nvidia|cuda|laptop|vram|\dg\b|ti\b|mx?\b|super|显卡|顯卡|顯示卡|显存|[双雙张張块]|\+")
+_JETSON = pattern(r"\b(?:jetson|jetpack|agx)\b[^\n]{0,30}")
+_AMD = pattern(
+    r"\b(?:(?:radeon(?:\(tm\))? )?(?:rx ?(?:vega ?)?\d{2,4}|vega ?\d{1,2})|radeon(?:\(tm\))? (?:pro |hd "
+    r"|r[579] )?(?:w?\d{3,4}|vii)"
+    r"|(?:instinct )?mi[123]\d[05]x?|[5679]\d[05]0(?= ?(?:xtx?|gre)\b)|9070)(?: ?(?:xtx|xt|gre|m|s))?\b"
+    r"|\bamd (?:radeon|gpu|card|graphics card|video card)|\bradeon\b|(?:\ba|amd ?显?)卡"
+)
+_INTEL = pattern(
+    r"\b(?:intel(?:\(r\))? )?arc(?:\(tm\))? ?(?:pro )?[ab]\d{2,3}m?\b|\bintel(?:\(r\))? arc\b"
+    r"|\b[ab][357][578]0\b(?= ?(?:gpu|显卡))"
+)
+# The target that an error is about comes before those that a build lists.
+_TARGET = pattern(r"(?:gpu arch ?:|amdgpu version ?:|\bname:|\barch:|gcnarchname=')\s{0,30}(gfx[0-9a-f]{3,4})\b")
+
+
+def nvidia_cards_named(everything: str, prose: str) -> tuple[Card, ...]:
+    """A bare number or a short name counts only in `prose`."""
+    if jetson := _jetson(everything):
+        return (jetson,)
+    found: dict[str, Card] = {}
+    for _count, name in zip(range(_MOST_TRIED), dict.fromkeys(_names(everything, prose)), strict=False):
+        if card := _card(name):
+            found.setdefault(card.capability or card.name, card)
+    return tuple(found.values())[:MOST_CARDS]
+
+
+def _names(everything: str, prose: str) -> Iterator[str]:
+    for match in _WITH_SERIES.finditer(everything):
+        yield match[0]
+    for match in _DATA_CENTRE.finditer(prose):
+        yield match[0].partition("-")[0]
+    for match in _BARE.finditer(prose):
+        around = prose[max(0, match.start() - 30) : match.end() + 20]
+        # 1080 is more often the height of a picture; the other numbers are little else.
+        if _SAYS_CARD.search(around) or match["model"][0] in "345":
+            yield match["model"]
+
+
+def _card(name: str) -> Card | None:
+    """People add words of their own, and take GTX for RTX."""
+    model = re.search(r"\d+", name)
+    shorter = [name[: model.end()], name[model.start() :], model[0]] if model and len(model[0]) > 3 else []
+    for spelling in (name, *shorter, re.sub(r"(?<=\d)\D+$", "", name)):
+        if variants := chips.variants(spelling):
+            known = chips.by_name(spelling)
+            return Card(name=_shortest_name(variants), capability=known.capability, last_branch=known.last_branch)
+    return None
+
+
+def _shortest_name(variants: list[Card]) -> str:
+    return min((card.name for card in variants), key=len)
+
+
+def _jetson(text: str) -> Card | None:
+    mentions = " ".join(match[0] for match in _JETSON.finditer(text))
+    if not mentions:
+        return None
+    return jetson_named(re.sub(r"[\W_]", " ", mentions)) or Card(name="Jetson")
+
+
+def other_card_named(text: str) -> OtherCard | None:
+    stated = _TARGET.search(text)
+    targets = set(re.findall(r"\bgfx[0-9a-f]{3,4}\b", text))
+    target = stated[1] if stated else None
+    if not target and len(targets) == 1:
+        target = targets.pop()
+    names = [match[0] for match in _AMD.finditer(text)][:_MOST_TRIED]
+    for name in names:
+        if by_name := target_of(name):
+            return OtherCard(maker="amd", name=name, target=target or by_name)
+    if arc := _INTEL.search(text):
+        return OtherCard(maker="intel", name=arc[0])
+    if names or target:
+        return OtherCard(maker="amd", name=names[0] if names else "AMD GPU", target=target)
+    return None
