@@ -96,6 +96,7 @@ _add(
     _("Diagnose pasted text or a report. Also describes a finding id."),
     "ticket.txt",
     "tickets/",
+    "tickets/ --format reply --output replies",
     "gpu.not-in-build",
 )
 _add(

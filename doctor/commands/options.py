@@ -11,6 +11,7 @@ from probes.model.terms import Goal
 from probes.wording import _
 
 Form = Literal["text", "json", "markdown", "html"]
+ExplainForm = Literal["text", "json", "markdown", "html", "reply"]
 _LIBRARIES = library_names()
 
 
@@ -20,7 +21,7 @@ def _known_library(name: str | None) -> str | None:
     return name
 
 
-def _writable(output: str | None) -> str | None:
+def writable(output: str | None) -> str | None:
     """Refuse before the slow work, not after it."""
     if output is None:
         return None
@@ -80,6 +81,18 @@ Timeout = Annotated[
 Connect = Annotated[bool, typer.Option("--connect", help=_("May contact the configured TPU, and validate on it."))]
 Format = Annotated[Form, typer.Option("--format", metavar="FORMAT", help=_("text, json, markdown or html."))]
 Output = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="FILE", help=_("Write the result here."), callback=_writable)
+    str | None, typer.Option("--output", "-o", metavar="FILE", help=_("Write the result here."), callback=writable)
+]
+ExplainFormat = Annotated[
+    ExplainForm,
+    typer.Option(
+        "--format", metavar="FORMAT", help=_("text, json, markdown, html, or reply: an answer for the ticket's author.")
+    ),
+]
+ExplainOutput = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE|DIR", help=_("Write the result here. Replies to several tickets take a folder.")
+    ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help=_("Do not ask."))]

@@ -1,13 +1,17 @@
 """explain and diff."""
 
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from doctor.commands import options
+from probes.errors import InputError
 from probes.model.terms import Goal
 from probes.wording import _
+
+if TYPE_CHECKING:
+    from doctor.results.listings import Triage
 
 
 def explain(
@@ -19,18 +23,31 @@ def explain(
         ),
     ],
     expect: options.Expect = None,
-    form: options.Format = "text",
-    output: options.Output = None,
+    form: options.ExplainFormat = "text",
+    output: options.ExplainOutput = None,
 ) -> None:
     from doctor.workflows.pages import looks_like_an_id
 
     first = sources[0]
-    if len(sources) > 1 or os.path.isdir(first):
-        _triage(sources, expect, form, output)
-    elif looks_like_an_id(first) and not os.path.exists(first):
-        _describe(first, form, output)
+    are_several = len(sources) > 1 or os.path.isdir(first)
+    is_id = not are_several and looks_like_an_id(first) and not os.path.exists(first)
+    if form == "reply":
+        if is_id:
+            _refuse_a_reply_to(first)
+        elif are_several or _names_a_folder(output):
+            _reply_to_each(sources, expect, output)
+        else:
+            _reply(first, expect, options.writable(output))
+    elif are_several:
+        _triage(sources, expect, form, options.writable(output))
+    elif is_id:
+        _describe(first, form, options.writable(output))
     else:
-        _explain_file(first, expect, form, output)
+        _explain_file(first, expect, form, options.writable(output))
+
+
+def _names_a_folder(output: str | None) -> bool:
+    return output is not None and (os.path.isdir(output) or output.endswith(("/", os.sep)))
 
 
 def _explain_file(file: str, expect: Goal | None, form: options.Form, output: str | None) -> None:
@@ -43,17 +60,73 @@ def _explain_file(file: str, expect: Goal | None, form: options.Form, output: st
 
 def _triage(places: list[str], expect: Goal | None, form: options.Form, output: str | None) -> None:
     from doctor.commands.output import show_tables
-    from doctor.commands.stderr import say
+    from doctor.commands.replies import is_earlier_reply
     from doctor.render.listings import triage_table
-    from doctor.render.safety import printable
-    from doctor.workflows.triage import triage
+    from doctor.workflows.triage import answer, ticket_files, triage
 
-    result = triage(places, expect)
+    result = triage(answer(file, expect).ticket for file in ticket_files(places, is_earlier_reply))
     show_tables(_("Triage"), [triage_table(result)], result, form, output)
+    _end_triage(result)
+
+
+def _end_triage(result: "Triage") -> NoReturn:
+    from doctor.commands.stderr import say
+    from doctor.render.safety import printable
+
     for ticket in result.tickets:
         if ticket.refusal:
             say([printable(ticket.refusal)])
     raise typer.Exit(result.exit_code)
+
+
+def _reply(file: str, expect: Goal | None, output: str | None) -> None:
+    from doctor.commands.console import emit
+    from doctor.render.reply import reply_text
+    from doctor.sources.files import read_file
+    from doctor.workflows.diagnosis import diagnose
+
+    if output and os.path.realpath(output) == os.path.realpath(file):
+        raise InputError(_("--output: {file} is the ticket itself.", file=output))
+    report = diagnose(read_file(file, expect)).report
+    emit(reply_text(report), output, is_document=True)
+    raise typer.Exit(report.exit_code)
+
+
+def _reply_to_each(places: list[str], expect: Goal | None, output: str | None) -> None:
+    import msgspec
+
+    from doctor.commands.console import emit
+    from doctor.commands.output import show_tables
+    from doctor.commands.replies import ReplyFolder, is_earlier_reply
+    from doctor.render.listings import triage_table
+    from doctor.render.reply import reply_text
+    from doctor.render.safety import printable
+    from doctor.workflows.triage import answer, ticket_files, triage
+
+    files = list(dict.fromkeys(ticket_files(places, is_earlier_reply)))
+    folder = None if output is None else ReplyFolder(output, places, files)
+    tickets = []
+    for file in files:
+        ticket, report = answer(file, expect)
+        if report and folder:
+            try:
+                folder.write(file, reply_text(report))
+            except InputError as error:
+                ticket = msgspec.structs.replace(ticket, exit_code=2, refusal=str(error))
+        elif report:
+            emit(f"==> {printable(file)} <==\n\n{reply_text(report)}\n", is_document=True)
+        tickets.append(ticket)
+    result = triage(tickets)
+    if folder:
+        show_tables(_("Triage"), [triage_table(result)], result, "text", None)
+    _end_triage(result)
+
+
+def _refuse_a_reply_to(finding: str) -> NoReturn:
+    from doctor.workflows.pages import page_of
+
+    page = page_of(finding)  # a misspelt id, or a missing file, has a refusal of its own
+    raise InputError(_("--format reply answers a ticket, and {name} is a finding id. Give the ticket.", name=page.id))
 
 
 def _describe(finding: str, form: options.Form, output: str | None) -> None:

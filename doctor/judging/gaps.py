@@ -24,7 +24,9 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.hypothetical:
         return
     if snapshot.partial:  # most facts are unknown, and no probe is to blame
-        if not (judgement.candidates or _holds_facts(snapshot)):
+        if snapshot.has_undecided_screen:
+            yield _("The pasted check could not tell whether the machine works.")
+        elif not (judgement.candidates or _holds_facts(snapshot)):
             yield _("Nothing in the text was recognised.")
         return
     if snapshot.interrupted:
@@ -87,6 +89,8 @@ def _is_proved(snapshot: Snapshot, framework: str | None) -> bool:
 
 def _holds_facts(snapshot: Snapshot) -> bool:
     """The system or the Python alone says nothing of any fault."""
+    if snapshot.has_healthy_screen:
+        return True
     facts = (
         snapshot.cards,
         snapshot.driver,

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from doctor.render.areas import every_table
 from doctor.render.heading import subject_line, wanted_line
-from doctor.render.safety import printable, quoted
+from doctor.render.safety import fenced, printable, quoted
 from doctor.render.summary import summary
 from doctor.render.table import Table
 from doctor.render.words import ASK, MARKS, headline, plan_heading, standing_of, untried_line
@@ -55,6 +55,7 @@ def report_markdown(assessed: AssessedReport) -> str:
         stored.SIGN,
         f"## accel-doctor: {escaped(headline(report))}",
         escaped(joined(subject_line(report), wanted_line(report), by="; ")),
+        *map(escaped, report.remarks),
         table_markdown(Table(rows=[(MARKS[line.mark], line.label, line.text) for line in summary(assessed)])),
         *map(_finding, report.findings),
         *_plan(report.plan, report.snapshot.os),
@@ -62,11 +63,11 @@ def report_markdown(assessed: AssessedReport) -> str:
         escaped(untried_line(report)),
     ]
     if report.ask:
-        parts.append(f"{ASK}\n\n{_fenced(report.ask)}")
+        parts.append(f"{ASK}\n\n{fenced(report.ask)}")
     for table in every_table(assessed):
         parts.append(_folded(table.title, table_markdown(msgspec.structs.replace(table, title=""))))
     block_title = _("Snapshot for accel-doctor explain (version {version})", version=report.version)
-    block = _folded(block_title, _fenced(stored.to_block(report)))
+    block = _folded(block_title, fenced(stored.to_block(report)))
     # The snapshot holds everything, so what does not fit can go: details first, then findings from the last.
     size = sum(len(part) + 2 for part in (*parts, block))
     while len(parts) > 2 and size > COMMENT_LIMIT:
@@ -89,15 +90,9 @@ def _plan(plan: Plan, os_name: Os | None) -> Iterator[str]:
     for number, step in enumerate(plan.steps, 1):
         yield f"{number}. {escaped(step.summary)}"
         if step.commands:
-            yield _fenced("\n".join(" ".join(quoted(command, os_name)) for command in step.commands))
+            yield fenced("\n".join(" ".join(quoted(command, os_name)) for command in step.commands))
     if plan.newest:
         yield _("The newest that can work: {stack}.", stack=escaped(stack_in_words(plan.newest)))
-
-
-def _fenced(text: str) -> str:
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}\n{text}\n{fence}"
 
 
 def _folded(title: str, body: str) -> str:

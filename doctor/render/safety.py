@@ -14,6 +14,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub("?", re.sub(r"[\t\n\r]+", " ", text))
 
 
+def fenced(text: str) -> str:
+    """A Markdown code block that the text cannot close."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}\n{text}\n{fence}"
+
+
 def quoted(command: Sequence[str], os_name: Os | None) -> list[str]:
     """Each word, ready for the shell of the machine that it is for."""
     quote = _windows_word if os_name == "windows" else _posix_word

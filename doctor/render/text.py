@@ -26,7 +26,9 @@ def report_text(assessed: AssessedReport, screen: Screen, area: str | None = Non
     """With an area, that area's facts in full stand in place of the summary."""
     report = assessed.report
     facts = _area(assessed, area, screen) if area else [list(_summary(assessed, screen))]
-    return paragraphs(_heading(report, screen), *facts, *_findings_and_plan(report, screen), _closing(report, screen))
+    remarks = [line for remark in report.remarks for line in screen.wrapped(remark)]
+    findings_and_plan = _findings_and_plan(report, screen)
+    return paragraphs(_heading(report, screen), remarks, *facts, *findings_and_plan, _closing(report, screen))
 
 
 def plan_text(report: Report, screen: Screen) -> str:

@@ -52,10 +52,12 @@ def to_block(report: Report) -> str:
     return "\n".join([BEGIN, *textwrap.wrap(packed.decode(), 64), END])
 
 
-def from_json(document: str, name: str, *, within_text: bool = False) -> Snapshot:
+def from_json(document: str, name: str) -> Snapshot:
+    """Other text may follow the JSON."""
     try:
-        decoder = json.JSONDecoder(parse_int=_ordinary_integer)
-        content = decoder.raw_decode(document)[0] if within_text else decoder.decode(document)
+        content, end = json.JSONDecoder(parse_int=_ordinary_integer).raw_decode(document.lstrip())
+        if end > MAX_REPORT_BYTES:
+            raise too_large(name)
         _refuse_other_formats(msgspec.convert(content, _Header).schema_version, name)
         snapshot = vetted(msgspec.convert(content, _Stored).snapshot)
     except RecursionError:
@@ -67,6 +69,8 @@ def from_json(document: str, name: str, *, within_text: bool = False) -> Snapsho
             _("{file}: damaged or no report: the JSON does not follow the schema ({error}).", file=name, error=error)
         ) from None
     except ValueError as error:
+        if len(document) > MAX_REPORT_BYTES:
+            raise cut_short_or_too_large(name) from None
         raise InputError(_("{file}: the report is damaged or cut short ({error}).", file=name, error=error)) from None
     if content["snapshot"].get(_ORIGIN) == _UNPROBED and not snapshot.partial:
         return msgspec.structs.replace(snapshot, partial=True, untrusted=True)
@@ -112,6 +116,12 @@ def from_block(text: str, name: str) -> Snapshot:
 
 def too_large(name: str) -> InputError:
     return InputError(_("{file}: the report is larger than 16 MiB, which no real one is.", file=name))
+
+
+def cut_short_or_too_large(name: str) -> InputError:
+    return InputError(
+        _("{file}: the report is damaged, cut short or larger than 16 MiB. Ask for the file itself.", file=name)
+    )
 
 
 def cut_short(name: str) -> InputError:

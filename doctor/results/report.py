@@ -42,6 +42,7 @@ class Report(msgspec.Struct, frozen=True):
     ask: str | None  # the command whose output would decide it
     snapshot: Snapshot
     untried: tuple[str, ...] = ()  # what the examination left out
+    remarks: tuple[str, ...] = ()  # on how the text was read
 
     @property
     def exit_code(self) -> int:

@@ -1,27 +1,35 @@
-"""Tells a report from a notebook from a log, and gives the source for whichever it is."""
+"""Tells a report from a log, however it is wrapped, and gives the source for whichever it is."""
 
-import itertools
-import re
-from collections.abc import Iterator
 from typing import IO
 
 import msgspec
 
-from doctor.reports import stored
 from doctor.sources.log import Log
-from doctor.sources.report import BlockReport, JsonReport
+from doctor.sources.report_watch import ReportWatch
 from doctor.sources.source import Source
+from doctor.sources.wrappings import Unwrapping
 from probes.errors import InputError
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
-from probes.text.clean import plain, unprefixed
-from probes.text.decode import text_blocks
-from probes.text.notebook import notebook_output
+from probes.text.closed_screens import ScreenWatch
 from probes.text.scan import scan
 from probes.wording import _
 
-MAX_NOTEBOOK_BYTES = 64 << 20
-_DEEP_NESTING = re.compile(r'\s*(?:\[\s*|\{\s*"[^"]{0,40}"\s*:\s*){100}')
+
+class _Arrival(msgspec.Struct, frozen=True, kw_only=True):
+    """A source, with what was passed over around it."""
+
+    source: Source
+    earlier_reports: int
+    unread_attachments: int
+
+    def snapshot(self) -> Snapshot:
+        snapshot = self.source.snapshot()
+        return msgspec.structs.replace(
+            snapshot,
+            earlier_reports=self.earlier_reports or snapshot.earlier_reports,
+            unread_attachments=self.unread_attachments or snapshot.unread_attachments,
+        )
 
 
 def read_file(path: str, expect: Goal | None = None) -> Snapshot:
@@ -36,66 +44,10 @@ def read_file(path: str, expect: Goal | None = None) -> Snapshot:
 
 
 def source_in(stream: IO[bytes], name: str) -> Source:
-    blocks = text_blocks(stream, name)
-    head = next(blocks, "")
-    blocks = itertools.chain([head], blocks)
-    if _DEEP_NESTING.match(head):
-        raise InputError(_("{file}: the JSON is nested too deeply to be a report or a notebook.", file=name))
-    is_json = head.lstrip().startswith("{")
-    if is_json and re.search(r'"(schema_version|findings)"\s*:|"snapshot"\s*:\s*\{', head):
-        return JsonReport(document=_whole_report(blocks, name), name=name)
-    if is_json and re.search(r'"(cells|nbformat)"\s*:', head):
-        return _notebook(blocks, name)
-    if pasted_json := re.search(r'\{[\s>]{0,40}"schema_version": \d+,[\s>]{0,40}"version"', head):
-        rest = _whole_report(blocks, name)[pasted_json.start() :]
-        return JsonReport(document=unprefixed(plain(rest)), name=name, within_text=True)
-    watch = _BlockWatch(blocks, name)
-    scanned = scan(watch)
-    if watch.rest is not None:
-        return BlockReport(text=unprefixed(plain(watch.rest)), name=name)
-    if stored.SIGN in head:
-        raise stored.cut_short(name)
-    return Log(scanned=scanned)
-
-
-def _notebook(blocks: Iterator[str], name: str) -> Log:
-    too_large = InputError(_("{file}: the notebook is larger than 64 MiB. Give the failing cell's output.", file=name))
-    try:
-        output = notebook_output(_whole(blocks, MAX_NOTEBOOK_BYTES, too_large))
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(_("{file}: the notebook is damaged or cut short ({error}).", file=name, error=error)) from None
-    return Log(scanned=scan([output]))
-
-
-def _whole_report(blocks: Iterator[str], name: str, already_read: int = 0) -> str:
-    return _whole(blocks, stored.MAX_REPORT_BYTES - already_read, stored.too_large(name))
-
-
-def _whole(blocks: Iterator[str], limit: int, refusal: InputError) -> str:
-    parts, size = [], 0
-    for block in blocks:
-        parts.append(block)
-        size += len(block)
-        if size > limit:
-            raise refusal
-    return "".join(parts)
-
-
-class _BlockWatch:
-    """Passes text on until a report's snapshot block begins, and keeps what follows."""
-
-    def __init__(self, blocks: Iterator[str], name: str) -> None:
-        self._blocks = blocks
-        self._name = name
-        self.rest: str | None = None
-
-    def __iter__(self) -> Iterator[str]:
-        tail, size = "", 0
-        for block in self._blocks:
-            _before, begins, rest = (tail + block).partition(stored.BEGIN)
-            size += len(block)
-            if begins:
-                self.rest = rest + _whole_report(self._blocks, self._name, size)
-                return
-            tail = block[-len(stored.BEGIN) :]
-            yield block
+    documents, reports, screens = Unwrapping(stream, name), ReportWatch(name), ScreenWatch()
+    scanned = scan(screens.passed_on(reports.passed_on(documents)))
+    return _Arrival(
+        source=reports.last() or Log(scanned=scanned, closings=screens.closings),
+        earlier_reports=max(0, reports.count - 1),
+        unread_attachments=documents.unread_attachments,
+    )

@@ -9,6 +9,7 @@ from doctor.judging.assessment import assess
 from doctor.judging.candidates import Candidate
 from doctor.judging.engine import Judgement, judge
 from doctor.judging.gaps import gaps
+from doctor.judging.remarks import remarks
 from doctor.judging.rule import Rules
 from doctor.judging.stages import Stage
 from doctor.judging.untried import untried
@@ -61,6 +62,7 @@ def diagnose(
         ask=_ask(snapshot, roots, is_inconclusive=bool(inconclusive)),
         snapshot=snapshot,
         untried=untried(judgement.case, stages),
+        remarks=tuple(remarks(snapshot)),
     )
     return Diagnosis(report=report, prescription=prescription)
 

@@ -1,7 +1,9 @@
 """Many tickets, grouped by root cause."""
 
+import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from doctor.reports.stored import NotTheSchema
 from doctor.results.listings import HARMLESS, NOT_THE_SCHEMA, UNREADABLE, UNRECOGNISED, Ticket, Triage
@@ -13,37 +15,48 @@ from probes.model.terms import Goal
 from probes.wording import _
 
 
-def triage(places: Sequence[str], expect: Goal | None) -> Triage:
-    files = [file for place in places for file in _files(place)]
+class Answer(NamedTuple):
+    ticket: Ticket
+    report: Report | None = None  # None if the file was refused
+
+
+def ticket_files(places: Sequence[str], is_no_ticket: Callable[[str], bool]) -> list[str]:
+    """`is_no_ticket` passes over files in a folder. One that is named is always read."""
+    files = [file for place in places for file in _files(place, is_no_ticket)]
     if not files:
         raise InputError(_("{folder}: the folder holds no files.", folder=places[0]))
-    return Triage(schema_version=SCHEMA_VERSION, tickets=tuple(_ticket(file, expect) for file in files))
+    return files
 
 
-def _files(place: str) -> Iterator[str]:
+def triage(tickets: Iterable[Ticket]) -> Triage:
+    return Triage(schema_version=SCHEMA_VERSION, tickets=tuple(tickets))
+
+
+def _files(place: str, is_no_ticket: Callable[[str], bool]) -> Iterator[str]:
     if not os.path.isdir(place):
         yield place
     for folder, folders, names in os.walk(place):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (os.path.join(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(os.path.isfile, paths)  # a pipe would never end
+        files = filter(os.path.isfile, paths)  # a pipe would never end
+        yield from itertools.filterfalse(is_no_ticket, files)
 
 
-def _ticket(file: str, expect: Goal | None) -> Ticket:
+def answer(file: str, expect: Goal | None) -> Answer:
     """One unreadable file does not cost the others their answer."""
     try:
         report = diagnose(read_file(file, expect)).report
     except InputError as error:
         group = NOT_THE_SCHEMA if isinstance(error, NotTheSchema) else UNREADABLE
-        return Ticket(file=file, group=group, exit_code=2, refusal=str(error))
+        return Answer(Ticket(file=file, group=group, exit_code=2, refusal=str(error)))
     except Exception as error:
         refusal = _(
             "{file}: reading it crashed ({error!r}). That is a bug in accel-doctor: please report it.",
             file=file,
             error=error,
         )
-        return Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=refusal)
-    return Ticket(file=file, group=_group(report), exit_code=report.exit_code, findings=report.findings)
+        return Answer(Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=refusal))
+    return Answer(Ticket(file=file, group=_group(report), exit_code=report.exit_code, findings=report.findings), report)
 
 
 def _group(report: Report) -> str:

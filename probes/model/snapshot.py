@@ -24,6 +24,11 @@ class Snapshot(Model, frozen=True, kw_only=True):
     framework: Verbatim[str | None] = None  # the one library that was asked for
     interrupted: bool = False
     from_screen: bool = False  # the text was check's own screen: its causes, without its facts
+    has_healthy_screen: Volatile[bool] = False  # the text holds a screen of check that found no fault
+    screen_untried: Volatile[str] = ""  # what that screen says was not tried, in its own words
+    has_undecided_screen: Volatile[bool] = False  # the text holds one that could not tell
+    earlier_reports: Volatile[int] = 0  # those that came before this one in the same text
+    unread_attachments: Volatile[int] = 0  # of the mail that it came in
     variables: Name[dict[str, str]] = {}  # noqa: RUF012 - msgspec copies empty defaults
 
     system: Fact[System] = UNKNOWN

@@ -31,9 +31,14 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", 
 _CODE_PAGES = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
 
 
-def text_blocks(stream: IO[bytes], name: str) -> Iterator[str]:
+class NotText(InputError):
+    """A picture, an archive or another binary file."""
+
+
+def byte_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
+    """Unpacked, if it is gzip."""
     try:
-        yield from _decoded(_byte_blocks(stream, name), name)
+        yield from _byte_blocks(stream, name)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             _("{file}: the gzip data is damaged or cut short ({error}).", file=name, error=error)
@@ -49,7 +54,7 @@ def _byte_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
         start = buffered.tell()
         size = buffered.seek(0, os.SEEK_END) - start
         buffered.seek(start)
-        _refuse_if_over(size, name)
+        refuse_if_over(size, name)
         if is_gzip and size * _BEST_COMPRESSION > MAX_LOG_BYTES:  # counting is far quicker than scanning
             for _block in _counted(gzip.GzipFile(fileobj=buffered), name):
                 pass
@@ -61,20 +66,20 @@ def _counted(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
     total = 0
     while block := stream.read(BLOCK_BYTES):
         total += len(block)
-        _refuse_if_over(total, name)
+        refuse_if_over(total, name)
         yield block
 
 
-def _refuse_if_over(size: int, name: str) -> None:
+def refuse_if_over(size: int, name: str) -> None:
     if size > MAX_LOG_BYTES:
         raise InputError(_("{file}: the log is larger than 1 GiB. Give the part around the error.", file=name))
 
 
-def _decoded(blocks: Iterator[bytes], name: str) -> Iterator[str]:
+def decoded(blocks: Iterator[bytes], name: str) -> Iterator[str]:
     head = next(blocks, b"")
     for pattern, refusal in _NOT_TEXT.items():
         if re.match(pattern, head, re.DOTALL):
-            raise InputError(refusal.filled(file=name))
+            raise NotText(refusal.filled(file=name))
     encoding = chardet.detect(head, include_encodings=("ascii", *_UNICODE, *_CODE_PAGES), compat_names=False)[
         "encoding"
     ]
@@ -92,4 +97,4 @@ def _refuse_if_binary(start: str, name: str) -> None:
     """Logs hold bells, backspaces, escapes and runs of zeros, but few of the other control characters."""
     controls = len(re.findall(r"[\x01-\x06\x0e-\x1a]", start))
     if controls > max(8, len(start) // 25):
-        raise InputError(_("{file}: this is a binary file, not text.", file=name))
+        raise NotText(_("{file}: this is a binary file, not text.", file=name))

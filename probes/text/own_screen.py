@@ -9,6 +9,7 @@ _AREAS = (
     "cpu|python|windows|gpu|driver|framework|tensorflow|cuda|cudnn|opencl|metal|rocm|tpu|package|plaidml|validation"
     "|system"
 )
+CAUSE_LINE = rf"^[\x20\t]{{0,8}}(?:{_AREAS})\.[a-z0-9-]{{3,30}}(?:\x20\([a-z,\x20]+\))?[\x20\t]*$"
 _ROOT_CAUSE = (
     rf"^[\x20\t]{{0,8}}((?:{_AREAS})\.[a-z0-9-]{{3,30}})(\x20\(warning\))?[\x20\t]*\n"
     r"\s{0,8}(\S[\s\S]{0,400}?)\.[\x20\t]*$"
