@@ -26,6 +26,8 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.partial:  # most facts are unknown, and no probe is to blame
         yield from ticket_gaps(judgement)
         return
+    if snapshot.log.fatal and all(candidate.severity != "error" for candidate in judgement.candidates):
+        yield _("The report does not explain a failure in the text beside it: {line}", line=snapshot.log.fatal.text)
     if snapshot.interrupted:
         yield _("Interrupted: this report is partial.")
         return

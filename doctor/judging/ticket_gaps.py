@@ -21,7 +21,9 @@ def ticket_gaps(judgement: Judgement) -> Iterator[str]:
         yield _("Whether the rest of the program works: it stopped at its own mistake.")
     elif unexplained := _unexplained(snapshot, has_warning=any(not cause.is_last_resort for cause in causes)):
         yield unexplained
-    elif not (candidates or _holds_facts(snapshot)):
+    elif snapshot.has_undecided_screen:
+        yield _("The pasted check could not tell whether the machine works.")
+    elif not (candidates or snapshot.has_healthy_screen or _holds_facts(snapshot)):
         yield _("Nothing in the text was recognised.")
 
 

@@ -45,7 +45,7 @@ def not_for_this_system(case: Case) -> Said:
         names = [party.name for party in trouble.failure.owners]
         gap = next(gap for gap in gaps if trouble.failure.wanted in gap.modules or gap.package in names)
         yield traced(case, trouble, _no_build(case, gap), _instead(gap), packages=(gap.package,))
-    for failed in filter(None, (log.refusal, log.failed_build)):
+    if failed := log.refusal or log.failed_build:
         for gap in gaps:
             if gap.package == failed.package:
                 evidence = (sourced(failed.quote.text, failed.quote.source),)

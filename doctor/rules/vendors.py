@@ -101,10 +101,10 @@ def no_nvidia_driver_is_needed(symptom: Symptom, snapshot: Snapshot) -> Symptom:
         return msgspec.structs.replace(symptom, finding="framework.wrong-vendor", meaning=None, wants=())
     card = snapshot.log.other_card
     is_for_opencl = entry_of(snapshot.log.library or "").runs_on == "opencl"
-    if card and snapshot.os != "macos" and not is_for_opencl and not symptom.finding.startswith("rocm."):
-        # A writer who names ROCm may well have its build, and another fault.
-        if not snapshot.log.uses_rocm or symptom.finding.startswith("driver."):
-            return msgspec.structs.replace(
-                symptom, finding="framework.wrong-vendor", certain=False, meaning=None, yields_to=()
-            )
+    # A writer who names ROCm may well have its build, and another fault.
+    may_be_cudas = not snapshot.log.uses_rocm or symptom.finding.startswith("driver.")
+    if card and may_be_cudas and snapshot.os != "macos" and not is_for_opencl:
+        return msgspec.structs.replace(
+            symptom, finding="framework.wrong-vendor", certain=False, meaning=None, yields_to=()
+        )
     return symptom

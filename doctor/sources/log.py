@@ -2,24 +2,34 @@
 
 import msgspec
 
-from fixes.planning.cures import pasted_failures
-from probes.model.logs import LogFacts
+from probes.failures.pasted import pasted_failures
+from probes.model.logs import LogFacts, Quote
 from probes.model.snapshot import Snapshot
+from probes.text.closed_screens import Closings
 from probes.text.excerpt import Excerpt, wrap_width
 from probes.text.log_facts import facts_in
 from probes.text.own_screen import printed_causes
 from probes.text.scan import Scan
+from probes.wording.kinds import in_words
 
 
 class Log(msgspec.Struct, frozen=True, kw_only=True):
     scanned: Scan
+    closings: Closings  # of the screens of check that were taken out before the scan
 
     def snapshot(self) -> Snapshot:
         # A table's rows are as equal in length as wrapped lines, so both readings are tried and the richer one stands.
         lines = self.scanned.lines
         widths = dict.fromkeys((None, wrap_width(lines.values())))
         richest = max((self._reading(Excerpt(lines, width)) for width in widths), key=_richness)
-        return msgspec.structs.replace(richest, partial=True, untrusted=True)
+        return msgspec.structs.replace(
+            richest,
+            partial=True,
+            untrusted=True,
+            has_healthy_screen=self.closings.is_healthy,
+            has_undecided_screen=self.closings.is_undecided,
+            screen_untried=self.closings.untried,
+        )
 
     def _reading(self, excerpt: Excerpt) -> Snapshot:
         # What check printed rests on probes, so it is read in place of a log beside it, unless it only warned.
@@ -36,3 +46,18 @@ def _richness(snapshot: Snapshot) -> int:
     """About the number of fields that are set. A line that was misjoined or left cut also adds hearsay and failures."""
     facts = msgspec.structs.replace(snapshot, log=LogFacts())
     return repr(msgspec.to_builtins(facts)).count(":") - len(snapshot.log.hearsay) + len(snapshot.log.files_on_disk)
+
+
+def failure_beside(report: Snapshot, scanned: Scan) -> Quote | None:
+    """A report that finds nothing is no all-clear for a log that was sent with it."""
+    if report.program or any(run.failure for run in report.runs):  # the report itself quotes a failure
+        return None
+    own = {symptom.finding for symptom in report.symptoms}
+    for symptom in scanned.symptoms:
+        is_mild = symptom.warning or symptom.needs_gpu or symptom.needs_card or symptom.finding.startswith("note.")
+        if symptom.certain and not is_mild and symptom.finding not in own:
+            return Quote(text=symptom.text, source=symptom.source)
+    for failure in pasted_failures(Excerpt(scanned.lines), {}):
+        if failure.frames:
+            return Quote(text=in_words(failure.error), source=failure.source)
+    return None

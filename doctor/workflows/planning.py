@@ -10,7 +10,7 @@ from doctor.workflows.diagnosis import diagnose
 from fixes import wants
 from fixes.knowledge import kernels
 from fixes.knowledge.releases import first_library
-from fixes.wants import Wanted
+from fixes.wants import Advice, Wanted
 from probes.access.host import Host
 from probes.builds.survey import installed_libraries
 from probes.catalog.libraries import default_library, entries, entry_of
@@ -27,7 +27,7 @@ from probes.model.snapshot import Snapshot
 from probes.model.terms import Os
 from probes.wording import N_
 
-_NO_CUDA_ON_MACS = wants.NoStack(left=(N_("macOS has no CUDA. Use the card under Linux or Windows."),))
+_NO_CUDA_ON_MACS = wants.NoStack(left=(Advice(summary=N_("macOS has no CUDA. Use the card under Linux or Windows.")),))
 
 
 def _wants_of_absent(snapshot: Snapshot, framework: str | None) -> list[Wanted]:

@@ -97,7 +97,7 @@ def _failure(chain: list[Raised], excerpt: Excerpt, owners: Owners) -> Failure:
     frames = chains.kept_frames([_frame(call, owners) for call in raised.calls])
     lack = lacking(raised)
     blame = PastedBlaming(owners, frames, excerpt.text[: raised.offset], excerpt.text).blame(lack, raised)
-    if chains.is_internal(frames, blame.lack, blame.provider and blame.provider.name) and not blame.pins:
+    if chains.is_internal(frames, blame.lack, blame.provider.name if blame.provider else None) and not blame.pins:
         blame = Failure(error="")
     return msgspec.structs.replace(
         blame,

@@ -56,7 +56,7 @@ def package_facts(excerpt: Excerpt, outer_text: str) -> tuple[dict[str, Any], li
 
 def _stated(text: str, listed: dict[str, Package]) -> dict[str, Package]:
     """A tool's list outranks them. People also say "tensorflow" for the tensorflow-gpu that they name elsewhere."""
-    stated = {}
+    stated: dict[str, Package] = {}
     for name, version in package_versions(text).items():
         entry = owner_of(name)
         family = entry.distributions if entry else (name,)

@@ -87,7 +87,7 @@ class _Block:
         return list(itertools.accumulate(len(squashed(line)) if line else 0 for line in self.lines))
 
     def without_repeats(self) -> "_Block":
-        """Lines that differ only in their time are emptied after the first few, so that the others keep their numbers."""
+        """Lines that differ only in their time are emptied after the first few. The others keep their numbers."""
         seen = Counter[str]()
         kept = []
         for line, timeless in zip(self.lines, _CLOCK.sub("", self.bare).split("\n"), strict=True):

@@ -15,8 +15,14 @@ _SIGNS: dict[Os, str] = {
         r"on darwin|\bDarwin[\s-]\d|-darwin|\.dylib|\bmacOS-\d|OS: macOS|ProductName:\s+[Mm]ac|/opt/homebrew/"
         r"|Chipset Model:|macosx_\d\d_|(?<![\w:])/Users/\w|sppci_model|machdep\.cpu|\.framework/Versions"
     ),
-    "linux": r"\blib\w+\.so\b|NVRM|/(?:home|usr|opt|root|content|mnt)/\w+/|\bLinux-\d|modprobe|Kernel driver in use|-linux-gnu",
-    "windows": r"\b[A-Za-z]:(?:\\+|/(?!/))\w|\w\.dll\b|\bWDDM\b|\bWindows-\d|WinError|on win32|win_amd64|\bcmdlet\b|DLL load",
+    "linux": (
+        r"\blib\w+\.so\b|NVRM|/(?:home|usr|opt|root|content|mnt)/\w+/|\bLinux-\d|modprobe|Kernel driver in use"
+        r"|-linux-gnu"
+    ),
+    "windows": (
+        r"\b[A-Za-z]:(?:\\+|/(?!/))\w|\w\.dll\b|\bWDDM\b|\bWindows-\d|WinError|on win32|win_amd64|\bcmdlet\b"
+        r"|DLL load"
+    ),
 }
 _NAMES: dict[Os, re.Pattern[str]] = {
     "macos": pattern(

@@ -82,7 +82,7 @@ def _either_way(draft: Draft, failure: Failure) -> None:
         "Install the release of {package} that the project's requirements name. If they name none, first try to "
         "upgrade {packages}.",
         package=provider.name,
-        packages=joined(provider.name, asker and asker.name, by=_(" and ")),
+        packages=joined(provider.name, asker.name if asker else None, by=_(" and ")),
     )
     draft.advise(summary, *_upgrade(draft, provider, asker))
     summary = _(
