@@ -130,6 +130,12 @@ class PlaidmlSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Settings that name the best device."""
 
 
+class Demanded(msgspec.Struct, frozen=True, kw_only=True):
+    """The requirements that a pasted message states."""
+
+    requirements: tuple[str, ...]
+
+
 class Buildable(msgspec.Struct, frozen=True, kw_only=True):
     """What a build from source lacked."""
 
@@ -188,6 +194,7 @@ Want = (
     | SupportedPython
     | FreshEnvironment
     | PlaidmlSettings
+    | Demanded
     | Buildable
     | InstallableRelease
     | OtherPlatform

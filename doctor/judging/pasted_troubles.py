@@ -95,5 +95,7 @@ def _is_installed_elsewhere(failure: Failure, snapshot: Snapshot) -> bool:
         return False
     entry = owner_of(failure.provider.name)
     names = entry.distributions if entry else (failure.provider.name,)
+    if "No module named" not in failure.error:
+        return False
     is_listed = any(name in snapshot.installed and name not in snapshot.log.hearsay for name in names)
     return is_listed or snapshot.log.says_installed

@@ -33,6 +33,7 @@ for _area in (
     "mismatches",
     "program",
     "failed_installs",
+    "demands",
     "resources",
     "unused_gpu",
     "notes",

@@ -12,6 +12,7 @@ from doctor.rules.common import ASK_KERNEL_LOG, refusals, switched_off
 from doctor.rules.jobs import NO_DEVICE, is_withheld
 from fixes import wants
 from fixes.knowledge import advice
+from fixes.knowledge.advice import CHOOSE_RUNTIME
 from fixes.wants import Advice, Want
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card, Driver
@@ -75,6 +76,12 @@ def not_loaded(case: Case) -> Said:
             evidence=refusals(case),
             wants=(advice.RELOAD_NVIDIA_UVM if case.snapshot.os == "linux" else _REBOOT,),
         )
+
+
+@tailors("gpu.missing", "driver.missing", "driver.not-loaded")
+def on_a_hosted_notebook(case: Case) -> tuple[Want, ...] | None:
+    system = seen(case.snapshot.system)
+    return (CHOOSE_RUNTIME,) if case.snapshot.untrusted and system and system.hosted else None
 
 
 @tailors("driver.not-loaded")

@@ -14,7 +14,7 @@ from doctor.rules.common import (
     with_way_round,
 )
 from doctor.rules.jobs import asking_for_a_gpu
-from fixes.knowledge.advice import RESTART_WSL, WITHOUT_CUDA
+from fixes.knowledge.advice import CHOOSE_RUNTIME, RESTART_WSL, WITHOUT_CUDA
 from fixes.knowledge.kernels import FLOOR, below_floor
 from fixes.wants import Advice, Want
 from probes.catalog.libraries import entry_of
@@ -60,7 +60,6 @@ _CHECK_SEATING = Advice(
     with_doctor=_IF_NOT_WANTED,
 )
 _USE_METAL = Advice(summary=N_("Use the Mac's own GPU, or the CPU."), with_doctor=N_("--expect metal checks the GPU."))
-_CHOOSE_RUNTIME = Advice(summary=N_("Choose a runtime with a GPU in the notebook's settings."))
 
 
 @rule(
@@ -150,12 +149,6 @@ def way_in(case: Case) -> tuple[Want, ...] | None:
     return None
 
 
-@tailors("gpu.missing", "driver.missing", "driver.not-loaded")
-def on_a_hosted_notebook(case: Case) -> tuple[Want, ...] | None:
-    system = seen(case.snapshot.system)
-    return (_CHOOSE_RUNTIME,) if case.snapshot.untrusted and system and system.hosted else None
-
-
 def _wsl_without_gpu(system: System, lacks_files: bool) -> Problem:
     """A container on WSL's kernel is Docker Desktop's, or one like it."""
     lack = _("/dev/dxg does not exist") if lacks_files else _("libcuda.so.1 is not in /usr/lib/wsl/lib")
@@ -214,5 +207,5 @@ def missing(case: Case) -> Said:
         yield Problem(
             title=_("CUDA is wanted, and there is no NVIDIA card"),
             evidence=(places_searched(cards),),
-            wants=(_CHOOSE_RUNTIME,) if system and system.hosted else asking_for_a_gpu(case),
+            wants=(CHOOSE_RUNTIME,) if system and system.hosted else asking_for_a_gpu(case),
         )

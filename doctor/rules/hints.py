@@ -5,11 +5,12 @@ import re
 import msgspec
 
 from doctor.judging.rule import disproves, rereads
-from probes.catalog.libraries import NUMPY
+from probes.catalog.libraries import NUMPY, entry_of
 from probes.model.cuda_names import CUDA_LIBRARY
 from probes.model.facts import Seen, seen
 from probes.model.runs import Symptom
 from probes.model.snapshot import Snapshot
+from probes.platforms.amd_cards import overrides_for
 from probes.versions import older
 from probes.wording import N_
 
@@ -43,6 +44,27 @@ def driver_is_the_hosts(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     is_of_the_module = re.search(r"(?i)modprobe|dkms|kernel (module|source|header)|insert", symptom.text)
     if snapshot.untrusted and system and (system.wsl or (system.container and not is_of_the_module)):
         return _suspect(symptom, "gpu.not-passed-through")
+    return symptom
+
+
+@rereads("gpu.not-in-build", "gpu.missing", "validation.cpu-fallback", "validation.failed")
+def is_about_a_radeon(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """ROCm's builds speak of an AMD card in CUDA's words."""
+    card = snapshot.log.other_card
+    if card and card.target and snapshot.log.uses_rocm and snapshot.os != "windows" and overrides_for(card.target):
+        return msgspec.structs.replace(
+            symptom, finding="rocm.unsupported-gpu", certain=False, meaning=None, yields_to=()
+        )
+    return symptom
+
+
+@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing", "validation.cpu-fallback")
+def card_is_another_makers(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """A writer who names ROCm may well have its build, and another fault."""
+    log = snapshot.log
+    may_be_for_cuda = not log.uses_rocm or symptom.finding.startswith("driver.")
+    if log.other_card and may_be_for_cuda and snapshot.os != "macos" and entry_of(log.library or "").runs_on == "cuda":
+        return _suspect(symptom, "framework.wrong-vendor")
     return symptom
 
 

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
-import msgspec
-
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
-from doctor.judging.rule import Said, check_for, rereads, rule, tailors
+from doctor.judging.rule import Said, check_for, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.common import named, with_way_round
 from fixes.knowledge.advice import LOAD_AMDGPU, join_group
@@ -16,8 +14,6 @@ from probes.gpus import selecting_variable
 from probes.machine.pci import AMD
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
-from probes.model.runs import Symptom
-from probes.model.snapshot import Snapshot
 from probes.platforms.amd_cards import overrides_for
 from probes.wording import N_, _
 from probes.wording.lists import listed
@@ -101,17 +97,6 @@ def for_the_card_in_a_log(case: Case) -> tuple[Want, ...] | None:
         )
         return _override_for((), [card.target]) or (Advice(summary=summary),)
     return (_BY_TARGET,) if case.snapshot.untrusted else None
-
-
-@rereads("gpu.not-in-build", "gpu.missing", "validation.cpu-fallback", "validation.failed")
-def is_about_a_radeon(symptom: Symptom, snapshot: Snapshot) -> Symptom:
-    """ROCm's builds speak of an AMD card in CUDA's words."""
-    card = snapshot.log.other_card
-    if card and card.target and snapshot.log.uses_rocm and snapshot.os != "windows" and overrides_for(card.target):
-        return msgspec.structs.replace(
-            symptom, finding="rocm.unsupported-gpu", certain=False, meaning=None, yields_to=()
-        )
-    return symptom
 
 
 def _wrong_override(build: Build, actual: Sequence[str], override: str) -> Problem:

@@ -93,18 +93,9 @@ def _complaints(case: Case) -> list[Symptom]:
     return [symptom for symptom in case.symptoms if symptom.finding == "framework.wrong-vendor"]
 
 
-@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing", "validation.cpu-fallback")
+@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing")
 def no_nvidia_driver_is_needed(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """A CUDA build misses NVIDIA's driver on every other maker's card, and installing one would not help."""
-    is_probed = not snapshot.partial and symptom.finding != "validation.cpu-fallback"
-    if is_probed and other_makers_card(snapshot) and any(build.accelerator == "cuda" for build in snapshot.builds):
+    if other_makers_card(snapshot) and any(build.accelerator == "cuda" for build in snapshot.builds):
         return msgspec.structs.replace(symptom, finding="framework.wrong-vendor", meaning=None, wants=())
-    card = snapshot.log.other_card
-    is_for_opencl = entry_of(snapshot.log.library or "").runs_on == "opencl"
-    # A writer who names ROCm may well have its build, and another fault.
-    may_be_cudas = not snapshot.log.uses_rocm or symptom.finding.startswith("driver.")
-    if card and may_be_cudas and snapshot.os != "macos" and not is_for_opencl:
-        return msgspec.structs.replace(
-            symptom, finding="framework.wrong-vendor", certain=False, meaning=None, yields_to=()
-        )
     return symptom

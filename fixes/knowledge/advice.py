@@ -33,6 +33,9 @@ WITHOUT_AVX = NoStack(
     )
 )
 
+CHOOSE_RUNTIME = Advice(
+    summary=N_("Choose a runtime with a GPU in the notebook's settings. If none is free, try again later.")
+)
 INSTALL_VISUAL_CPP = Advice(
     summary=N_("Install Microsoft's Visual C++ Redistributable."),
     commands=(("winget", "install", "Microsoft.VCRedist.2015+.x64"),),

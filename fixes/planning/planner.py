@@ -12,6 +12,7 @@ from fixes.planning.cures import (
     leftovers,
     linking,
     packages,
+    pasted_failures,
     platforms,
     runtimes,
     searching,
@@ -83,6 +84,8 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
             environments.start_again(draft, framework)
         case wants.PlaidmlSettings():
             platforms.plaidml_settings(draft)
+        case wants.Demanded():
+            pasted_failures.meet_demands(draft, want.requirements)
         case wants.Buildable():
             failed_installs.make_buildable(draft, want.build)
         case wants.InstallableRelease():

@@ -10,6 +10,7 @@ from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import owner_of
 from probes.catalog.modules import listed_supplier, only_one_under
 from probes.failures.changes import change_of
+from probes.failures.demands import demanded_in
 from probes.failures.lacks import Lacking
 from probes.model.failures import NO_LONGER_STANDARD, OPTIONAL_IN_PYTHON, Code, Failure, Frame, Lack, Party
 from probes.requirements import is_named_in, requirement_name
@@ -56,7 +57,7 @@ class PastedBlaming:
         """Only the fields that say who lacks what are set."""
         match lacking:
             case None:
-                return _NOTHING
+                return self._demanded(raised)
             case Lacking(lack="module"):
                 return self._module(lacking.wanted, raised)
             case Lacking(lack="name"):
@@ -71,6 +72,14 @@ class PastedBlaming:
                 owner = self._owners.of_file(lacking.file)
                 return _lack("file", lacking.file, owner) if owner else _NOTHING
         return self._definition(lacking)
+
+    def _demanded(self, raised: Raised) -> Failure:
+        """Packages often catch a failed import, and say in their own words what to install."""
+        pins = demanded_in(raised.line) if raised.exception in ("ImportError", "ModuleNotFoundError") else ()
+        if not pins:
+            return _NOTHING
+        name = requirement_name(pins[0])
+        return _lack("module", name, Party(name=name), pins=pins)
 
     def _listed_change(self, lack: Lack, wanted: str) -> Failure | None:
         change = change_of(wanted)

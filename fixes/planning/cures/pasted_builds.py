@@ -71,7 +71,7 @@ def _fitting(draft: Draft, entry: Entry) -> list[Published]:
         is_last_of_its_cuda = _is_last_of_its_cuda(entry, row, rows) or distance == 0
         return not has_wheel, not _runs_on_the_driver(draft, row), not is_last_of_its_cuda, abs(distance), -served
 
-    return sorted(rows[::-1], key=cost)  # of equals, the latest CUDA
+    return sorted(rows, key=lambda row: (cost(row), -float(series(row.cuda))))
 
 
 def _is_last_of_its_cuda(entry: Entry, row: Published, rows: list[Published]) -> bool:

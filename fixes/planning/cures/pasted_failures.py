@@ -8,7 +8,7 @@ from fixes.wants import Command
 from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import NUMPY, entry_of, is_framework, owner_of
 from probes.model.failures import Failure, Party
-from probes.requirements import is_plain
+from probes.requirements import is_plain, requirement_name
 from probes.versions import numbers, series, untagged
 from probes.wording import _
 from probes.wording.lists import joined
@@ -22,7 +22,7 @@ def cure_pasted(draft: Draft, failure: Failure) -> None:
             "that instead.",
             packages=", ".join(pins),
         )
-        draft.advise(summary, _pip(draft, "install", *pins))
+        draft.advise(summary, _pip(draft, "install", "--upgrade", *pins))
     elif pins:
         _pin(draft, failure, pins)
     elif failure.lack == "binary":
@@ -41,6 +41,14 @@ def cure_pasted(draft: Draft, failure: Failure) -> None:
         _either_way(draft, failure)
     else:
         reinstall(draft, list(failure.owners))
+
+
+def meet_demands(draft: Draft, requirements: tuple[str, ...]) -> None:
+    summary = _("Install or upgrade {packages}, as the message asks.", packages=", ".join(requirements))
+    if any(is_framework(requirement_name(requirement)) for requirement in requirements):
+        draft.advise(joined(summary, _("Take the framework from the index that its present build came from."), by=" "))
+    else:
+        draft.advise(summary, _pip(draft, "install", "--upgrade", *requirements))
 
 
 def _pip(draft: Draft, *words: str) -> Command:
