@@ -128,6 +128,8 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
 def _usual_wants(rule: Rule, case: Case) -> tuple[Want, ...]:
     """A pasted message may have a cure of its own."""
     messages = [symptom.text for symptom in case.symptoms if symptom.finding == rule.id]
+    if not messages and (fatal := case.snapshot.log.fatal):
+        messages = [fatal.text]
     if case.snapshot.untrusted and messages and (cure := cure_for(rule.id, messages, case.snapshot.os)):
         return (cure,)
     return rule.wants_in(case)

@@ -10,7 +10,7 @@ from doctor.judging.pasted_troubles import pasted_troubles, without_vaguer
 from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
-from doctor.judging.troubles import troubles_in
+from doctor.judging.troubles import MISTAKE, troubles_in
 from probes.goals import goals
 from probes.model.facts import Seen
 from probes.model.kinds import Place
@@ -65,6 +65,12 @@ def _complaints(snapshot: Snapshot) -> Iterator[Symptom]:
     """To say that the GPU goes unused is to show it, unless the log has it at work or the program never got so far."""
     log = snapshot.log
     has_stopped = log.failed_build or log.refusal or any(failure.lack for failure in log.failures[:1])
+    is_told = any(failure.exception and failure.frames for failure in log.failures) or any(
+        symptom.finding == MISTAKE or not (symptom.finding.startswith(("note.", "validation.")) or symptom.warning)
+        for symptom in snapshot.symptoms
+    )
+    if log.paraphrase and not (has_stopped or is_told):
+        yield log.paraphrase
     if log.complaint and log.complaint.grievance == "gpu-unused" and not (log.gpu_in_use or has_stopped):
         quote = log.complaint.quote.text
         yield Symptom(finding="validation.cpu-fallback", text=quote, source=Place.TEXT, certain=False)

@@ -1,8 +1,10 @@
 """The failures in a pasted text, weighed against its known messages."""
 
+import re
 from collections.abc import Sequence
 
 from doctor.judging.troubles import MISTAKE, Trouble, finding_of, is_bad_data
+from fixes.knowledge.message_cures import cure_for
 from fixes.knowledge.platforms import gaps_on
 from probes.catalog.libraries import owner_of
 from probes.model.facts import seen
@@ -14,6 +16,9 @@ from probes.text.clean import squashed
 # These say less than who lacks what.
 _VAGUE = ("framework.import-failed", "package.conflict", "package.abi-mismatch")
 _SHARED_LENGTH = 50
+# Code that comes with a model, and was written for the Transformers of its day.
+_MODELS_OWN_CODE = re.compile(r"transformers_modules|(?:tokenization|modeling)_\w+\.py")
+_PLAIN_VALUES = ("NoneType.", "str.", "list.", "dict.", "tuple.", "int.", "Tensor.")
 
 
 def pasted_troubles(snapshot: Snapshot, symptoms: Sequence[Symptom]) -> tuple[Trouble, ...]:
@@ -50,12 +55,14 @@ def _is_its_message(symptom: Symptom, failure: Failure) -> bool:
 
 
 def _finding(failure: Failure, snapshot: Snapshot, symptoms: Sequence[Symptom]) -> str | None:
-    own = {symptom.finding for symptom in symptoms if _is_its_message(symptom, failure)}
-    if any(name not in _VAGUE for name in own):
+    own = [symptom for symptom in symptoms if _is_its_message(symptom, failure)]
+    if not failure.shadow and any(_says_more(symptom, failure) for symptom in own):
         return None
     if _has_no_build_here(failure, snapshot):
         return "package.unsupported-platform"
-    if failure.lack == "module" and failure.lacking_code == "program":
+    if failure.lack == "module" and snapshot.log.has_several_pythons:
+        return "python.wrong-environment"
+    if failure.lack == "module" and failure.lacking_code == "program" and not failure.shadow:
         return None
     if failure.lack == "module" and _is_installed_elsewhere(failure, snapshot):
         return "python.wrong-environment"
@@ -64,28 +71,39 @@ def _finding(failure: Failure, snapshot: Snapshot, symptoms: Sequence[Symptom]) 
         is_sure = is_bad_data(failure) or failure.is_misspelt or failure.exception in ("NameError", "IndentationError")
         # In a ticket, the code outside site-packages is as often an application's as the writer's own.
         return MISTAKE if is_sure else None
-    if not finding and _is_between_packages(failure):
+    if not finding and _is_between_packages(failure, snapshot):
         return "package.api-mismatch"
-    if not finding and failure.in_import and not any(name.startswith("note.") for name in own):
+    if not finding and failure.in_import:
         is_known = any(symptom.finding != "framework.import-failed" and _is_a_failure(symptom) for symptom in symptoms)
         return None if is_known else "framework.import-failed"
     return finding
+
+
+def _says_more(symptom: Symptom, failure: Failure) -> bool:
+    """Than the traceback's own shape does."""
+    if symptom.finding == finding_of(failure):
+        return bool(symptom.wants) or cure_for(symptom.finding, [symptom.text], None) is not None
+    return symptom.finding not in _VAGUE
 
 
 def _is_a_failure(symptom: Symptom) -> bool:
     return not (symptom.finding.startswith("note.") or symptom.warning or symptom.needs_gpu)
 
 
-def _is_between_packages(failure: Failure) -> bool:
-    """A keyword that was refused on its way through an installed package, whose definer left no frame."""
+def _is_between_packages(failure: Failure, snapshot: Snapshot) -> bool:
+    """The definer left no frame, but the call is a package's, or a downloaded model's, or an update broke it."""
     place = failure.place
-    return failure.lack == "argument" and place is not None and place.code == "package"
+    is_downloaded = any(_MODELS_OWN_CODE.search(frame.path) for frame in failure.frames)
+    if failure.lack == "member":
+        return is_downloaded and failure.lacking_code is None and not (failure.wanted or "").startswith(_PLAIN_VALUES)
+    is_a_packages = place is not None and place.code == "package"
+    return failure.lack == "argument" and (is_a_packages or is_downloaded or snapshot.log.after_an_update)
 
 
 def _has_no_build_here(failure: Failure, snapshot: Snapshot) -> bool:
     for gap in gaps_on(seen(snapshot.system)):
         is_run = gap.package in (party.name for party in failure.owners) and not (gap.instead or gap.last)
-        if failure.wanted in gap.modules or (is_run and (failure.in_import or failure.lack or not failure.exception)):
+        if failure.wanted in gap.modules or is_run:
             return True
     return False
 

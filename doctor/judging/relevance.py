@@ -11,6 +11,7 @@ from doctor.judging.stages import CUDA_STAGES, Stage
 from doctor.judging.troubles import MISTAKE
 from probes.catalog.libraries import entry_of
 from probes.model.kinds import Place
+from probes.model.runs import Symptom
 
 _GPU_STAGES = (*CUDA_STAGES, Stage.OPENCL, Stage.METAL, Stage.ROCM, Stage.TPU, Stage.VALIDATION)
 _OF_THE_GPU = re.compile(r"(?i)cuda|cudnn|cublas|cufft|nvml|nccl|\bgpus?\b|\bhip|\bmps\b|device type|\bon CPU")
@@ -24,8 +25,7 @@ def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
     for candidate in kept:
         if candidate.severity != "note" and _rests_on_hearsay(candidate, case):
             candidate.certain = False
-    # The writer's own words name no cause, so they only lead the rules to one.
-    kept = [candidate for candidate in kept if not _is_only_a_complaint(candidate)]
+    kept = [candidate for candidate in kept if not _names_no_cause(candidate)]
     causes = [one for one in kept if one.severity != "note" and one.rule.stage != Stage.VALIDATION]
     if any(not cause.is_last_resort for cause in causes):
         kept = [candidate for candidate in kept if not candidate.is_last_resort]
@@ -53,6 +53,9 @@ class _Topic:
             lines.append(log.fatal.text)
         is_named = log.complaint is not None and log.complaint.grievance == "gpu" and not self.has_failure
         self.is_of_the_gpu = is_named or any(map(_OF_THE_GPU.search, lines))
+        # The failure is in a picture, or was cut off; but the writer has named a CUDA or a driver.
+        states_a_release = bool(log.cuda) or "driver" in log.hearsay
+        self.is_unseen = states_a_release and log.complaint is not None and not (self.has_failure or case.cuda_starts)
         self.is_of_the_gpu |= any(_concerns_the_gpu(one) for one in shown)
 
 
@@ -81,7 +84,8 @@ def _stands(candidate: Candidate, case: Case, topic: _Topic) -> bool:
 def _bears_on(candidate: Candidate, topic: _Topic) -> bool:
     if _concerns_the_gpu(candidate):
         is_needed_to_import = candidate.rule.stage == Stage.LIBRARIES and topic.is_of_an_import
-        return topic.is_of_the_gpu or is_needed_to_import
+        rules_out_the_card = candidate.rule.id in ("gpu.not-in-build", "driver.dropped-gpu") and topic.is_unseen
+        return topic.is_of_the_gpu or is_needed_to_import or rules_out_the_card
     if candidate.rule.id == "package.conflict" and topic.is_of_the_gpu:
         return not candidate.symptoms  # two builds of one library; not any line of pip's
     involved = {*candidate.packages, *entry_of(candidate.framework or "").distributions}
@@ -101,8 +105,14 @@ def _rests_on_hearsay(candidate: Candidate, case: Case) -> bool:
     return not (candidate.certain and hearsay.isdisjoint(candidate.packages))
 
 
-def _is_only_a_complaint(candidate: Candidate) -> bool:
-    return bool(candidate.symptoms) and all(symptom.source == Place.TEXT for symptom in candidate.symptoms)
+def _names_no_cause(candidate: Candidate) -> bool:
+    """A complaint, or a kernel that crashed, only leads the rules to one."""
+    symptoms = candidate.symptoms
+    return bool(symptoms) and all(symptom.source == Place.TEXT or is_a_crash(symptom) for symptom in symptoms)
+
+
+def is_a_crash(symptom: Symptom) -> bool:
+    return symptom.finding == "validation.failed" and not symptom.needs_gpu
 
 
 def _confirm_first_cause(candidates: list[Candidate], case: Case, topic: _Topic) -> None:

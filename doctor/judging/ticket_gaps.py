@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from doctor.judging.engine import Judgement
 from doctor.judging.pasted_troubles import is_accounted_for
+from doctor.judging.relevance import is_a_crash
 from doctor.judging.troubles import MISTAKE
 from probes.model.facts import Seen
 from probes.model.snapshot import Snapshot
@@ -19,7 +20,7 @@ def ticket_gaps(judgement: Judgement) -> Iterator[str]:
         return
     if any(candidate.rule.id == MISTAKE for candidate in candidates):
         yield _("Whether the rest of the program works: it stopped at its own mistake.")
-    elif unexplained := _unexplained(snapshot, has_warning=any(not cause.is_last_resort for cause in causes)):
+    elif unexplained := _unexplained(snapshot, has_warning=any(cause.certain for cause in causes)):
         yield unexplained
     elif snapshot.has_undecided_screen:
         yield _("The pasted check could not tell whether the machine works.")
@@ -30,10 +31,12 @@ def ticket_gaps(judgement: Judgement) -> Iterator[str]:
 def _unexplained(snapshot: Snapshot, *, has_warning: bool) -> str | None:
     log = snapshot.log
     for failure in log.failures[:1]:
-        if not is_accounted_for(failure, snapshot.symptoms):
+        if not is_accounted_for(failure, [symptom for symptom in snapshot.symptoms if not is_a_crash(symptom)]):
             error = shortened(in_words(failure.error))
             return _("Why the program failed ({error}): no known fault of the environment explains it.", error=error)
-    if has_warning:
+    if crash := next(filter(is_a_crash, snapshot.symptoms), None):
+        return _("Why work on the GPU failed ({error}): a bug in the program does that too.", error=crash.text)
+    if has_warning and not log.complaint:
         return None
     if log.complaint and log.complaint.grievance == "gpu-unused":
         return _("Why the GPU goes unused: the text does not show the cause.")

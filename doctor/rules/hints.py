@@ -37,11 +37,23 @@ def no_gpu_found(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     return symptom
 
 
-@rereads("driver.missing", "driver.not-loaded", "gpu.missing")
+@rereads("driver.missing", "framework.cpu-only-build")
+def may_be_no_nvidia_card(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """These are printed on a machine with another maker's GPU too, where the cause is another."""
+    is_anothers = snapshot.log.other_card is not None or snapshot.os == "macos"
+    is_unknown = symptom.finding == "driver.missing" and not isinstance(snapshot.cards, Seen) and not symptom.needs_gpu
+    if snapshot.untrusted and (is_anothers or is_unknown):
+        return msgspec.structs.replace(symptom, certain=False)
+    return symptom
+
+
+@rereads("driver.missing", "driver.not-loaded", "gpu.missing", "validation.failed")
 def driver_is_the_hosts(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """Neither WSL nor a container has a driver of its own."""
     system = seen(snapshot.system)
     is_of_the_module = re.search(r"(?i)modprobe|dkms|kernel (module|source|header)|insert", symptom.text)
+    if symptom.finding == "validation.failed" and not re.search("cuInit|cudaGetDeviceCount", symptom.text):
+        return symptom
     if snapshot.untrusted and system and (system.wsl or (system.container and not is_of_the_module)):
         return _suspect(symptom, "gpu.not-passed-through")
     return symptom
@@ -83,6 +95,8 @@ def illegal_instruction(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     cpu = seen(snapshot.cpu)
     if snapshot.os == "macos" and not (cpu and cpu.architecture == "x86_64"):
         return _suspect(symptom, "python.rosetta")  # nearly every Intel Mac has AVX; Rosetta does not
+    if snapshot.os in ("linux", "windows") and not symptom.certain and not cpu:
+        return _suspect(symptom, "cpu.instructions-missing")
     if symptom.certain or not cpu:
         return symptom
     if cpu.architecture == "arm64" or "avx2" in (cpu.flags or ()):

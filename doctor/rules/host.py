@@ -2,12 +2,12 @@
 
 from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, check_for, rule
+from doctor.judging.rule import IMPORT, Said, check_for, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.results.report import Evidence, Severity
 from doctor.rules.common import named
 from fixes.knowledge.advice import INSTALL_VISUAL_CPP, WITHOUT_AVX
-from fixes.wants import Advice, Pin, SupportedPython
+from fixes.wants import Advice, Pin, SupportedPython, Want
 from probes.catalog.libraries import entry_of, label_of, leading_builds
 from probes.model.builds import Build
 from probes.model.facts import seen
@@ -73,6 +73,18 @@ def numpy_needs_sse4(case: Case) -> Said:
             evidence=(_instruction_sets(case),),
             wants=(Pin(requirements=("numpy<2.4",)),),
         )
+
+
+@tailors("cpu.instructions-missing")
+def on_arm(case: Case) -> tuple[Want, ...] | None:
+    system = seen(case.snapshot.system)
+    if not (case.snapshot.untrusted and system and system.architecture == "arm64"):
+        return None
+    summary = N_(
+        "Set OPENBLAS_CORETYPE=ARMV8: the OpenBLAS in NumPy 1.19.5 misjudges some Arm processors. If that does not "
+        "help, install the framework's build that is made for this board."
+    )
+    return (Advice(summary=summary),)
 
 
 @check_for("cpu.instructions-missing")

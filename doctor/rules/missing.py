@@ -163,7 +163,7 @@ def another_python_ran(case: Case) -> Said:
 
 
 def _in_another_python(case: Case, trouble: Trouble) -> Problem:
-    package = trouble.failure.provider
+    package = trouble.failure.provider or trouble.failure.wanted
     title = _("{package} is installed, but not in the Python that ran the program", package=str(package))
     advice = Advice(
         summary=N_(
@@ -172,4 +172,4 @@ def _in_another_python(case: Case, trouble: Trouble) -> Problem:
             package=str(package),
         )
     )
-    return traced(case, trouble, title, advice, searched(trouble))
+    return traced(case, trouble, title, advice, *([searched(trouble)] if trouble.failure.pins else []))

@@ -6,10 +6,11 @@ import msgspec
 
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, rule
+from doctor.judging.rule import IMPORT, Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
 from doctor.rules.clashes import standing_clashes
+from doctor.rules.traced import traced, troubles_of
 from fixes.wants import Advice
 from probes.catalog.libraries import NUMPY, owner_of
 from probes.environment.ml_packages import is_ml_package
@@ -52,6 +53,29 @@ def shadowed(case: Case) -> Said:
             by_origin.setdefault((origin, problem.severity), []).append(problem)
     for problems in by_origin.values():
         yield _joined(problems)
+
+
+@check_for("package.shadowed")
+def in_a_traceback(case: Case) -> Said:
+    for trouble in troubles_of(case, "package.shadowed") if case.snapshot.untrusted else ():
+        path = trouble.failure.shadow or ""
+        if path.endswith("-packages"):
+            title = _("The import ends among another Python's packages, in {path}", path=path)
+            summary = N_(
+                "Unset PYTHONPATH and set PYTHONNOUSERSITE=1, so that only the environment's packages are found. "
+                "Then install what is missing in the environment."
+            )
+        elif path.endswith(".py"):
+            title = _("{path} takes the place of the module of that name", path=path)
+            summary = N_("Rename {path}, and delete its __pycache__ or .pyc.", path=path)
+        else:
+            title = _("What is imported as {module} is a bare folder, not the package", module=path)
+            summary = N_(
+                "Run the program from another directory than the one that holds a folder named {module}, or rename "
+                "that folder. If there is none, uninstall and reinstall the package: its files are gone.",
+                module=path,
+            )
+        yield traced(case, trouble, title, Advice(summary=summary))
 
 
 def _joined(problems: list[Problem]) -> Problem:

@@ -1,5 +1,6 @@
 """A ticket in which the GPU goes unused or fails, and no message says why."""
 
+import re
 from typing import NamedTuple
 
 from doctor.judging.case import Case
@@ -9,8 +10,13 @@ from doctor.rules.common import named
 from fixes.knowledge.published import variants_of
 from probes.catalog.libraries import entry_of
 from probes.model.facts import Seen, seen
+from probes.model.kinds import Place
 from probes.versions import major, older
 from probes.wording import _
+
+_KERNEL_FAILED = re.compile(r"CUDA error(?!: (?:out of memory|device-side|an illegal memory))|No operator found")
+_CRASHED = re.compile(r"(?i)segmentation|core dumped|\bhip|memory access fault")
+_NOT_IN_ROCMS_BUILDS = re.compile(r"gfx(8\d\d|90[02c]|101\d|103[1-6]|1103|1150)")
 
 
 class _Guess(NamedTuple):
@@ -46,10 +52,17 @@ def _is_same(one: str, other: str) -> bool:
 
 def _likeliest(case: Case) -> _Guess | None:
     snapshot, system = case.snapshot, seen(case.snapshot.system)
-    if not (snapshot.untrusted and case.shows("validation.cpu-fallback")) or snapshot.os == "macos":
+    if not snapshot.untrusted or snapshot.os == "macos":
         return None
+    unused = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
+    if not unused:
+        return _for_a_failure(case)
     entry, build = entry_of(snapshot.log.library or ""), snapshot.build(snapshot.log.library)
     library = named(build) if build else entry.label
+    # A bare complaint is as often about a GPU that works and is merely idle.
+    is_without_by_default = snapshot.is_jetson or entry.cuda.cpu_only_by_default.os == (snapshot.os or "")
+    if all(symptom.source == Place.TEXT for symptom in unused) and not is_without_by_default:
+        return None
     if entry.runs_on == "opencl":
         return _Guess("plaidml.no-device", _("{library} does not list the GPU", library=library))
     if snapshot.log.other_card or snapshot.log.uses_rocm:
@@ -67,6 +80,23 @@ def _likeliest(case: Case) -> _Guess | None:
     return _Guess("cuda.library-missing", _("{library} may not find the CUDA and cuDNN that it needs", library=library))
 
 
+def _for_a_failure(case: Case) -> _Guess | None:
+    """Many builds lack code for the newest cards, and ROCm's for most Radeons; they fail in words of their own."""
+    log = case.snapshot.log
+    lines = [*(failure.error for failure in log.failures[:1]), *([log.fatal.text] if log.fatal else [])]
+    if (
+        case.cards
+        and all(major(card.capability) >= 12 for card in case.cards)
+        and any(map(_KERNEL_FAILED.search, lines))
+    ):
+        return _Guess("gpu.not-in-build", _("A library may have no code for the {card}", card=case.cards[0].name))
+    card = log.other_card
+    has_crashed = any(map(_CRASHED.search, lines)) or (log.complaint and log.complaint.grievance == "gpu")
+    if card and card.target and log.uses_rocm and has_crashed and _NOT_IN_ROCMS_BUILDS.fullmatch(card.target):
+        return _Guess("rocm.unsupported-gpu", _("ROCm's builds may have no code for {target}", target=card.target))
+    return None
+
+
 def _declare_guess(finding: str) -> None:
     @check_for(finding)
     def commonest_cause(case: Case) -> Said:
@@ -74,7 +104,7 @@ def _declare_guess(finding: str) -> None:
         if guess and guess.finding == finding and not case.shows(finding):
             yield Problem(
                 title=guess.title,
-                evidence=(_("that is the commonest cause of an unused GPU here; the text does not show it"),),
+                evidence=(_("that is the commonest cause of such a trouble; the text does not show it"),),
                 severity="warning",
                 framework=case.snapshot.log.library,
                 certain=False,
@@ -83,5 +113,12 @@ def _declare_guess(finding: str) -> None:
             )
 
 
-for _finding in ("plaidml.no-device", "gpu.not-passed-through", "framework.cpu-only-build", "cuda.library-missing"):
+for _finding in (
+    "plaidml.no-device",
+    "gpu.not-passed-through",
+    "framework.cpu-only-build",
+    "cuda.library-missing",
+    "gpu.not-in-build",
+    "rocm.unsupported-gpu",
+):
     _declare_guess(_finding)

@@ -11,6 +11,7 @@ from probes.catalog.modules import listed_supplier
 from probes.failures import chains
 from probes.failures.lacks import Lacking, is_misspelt, lacking
 from probes.failures.pasted_blame import PastedBlaming
+from probes.failures.pasted_shadows import shadow_in
 from probes.model.failures import Failure, Frame, Party
 from probes.model.kinds import Reason
 from probes.model.machine import Package
@@ -74,7 +75,7 @@ def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple
     # An error that is only quoted, as in a title, tells less than one with its frames.
     own.sort(key=lambda chain: (bool(chain[0].exception), bool(chain[0].calls)))
     failures = [_failure(chain, excerpt, owners) for chain in reversed(own[-20:])]
-    if not any(failure.lack or failure.exception for failure in failures):
+    if not any(failure.lack or (failure.frames and failure.exception) for failure in failures):
         quoted = [_failure([raised], excerpt, owners) for raised in _bare_messages(excerpt)]
         failures = [failure for failure in quoted if failure.lack] + failures
     kept: dict[object, Failure] = {}
@@ -109,6 +110,7 @@ def _failure(chain: list[Raised], excerpt: Excerpt, owners: Owners) -> Failure:
         asker=blame.asker or chains.asker(frames, blame.provider),
         is_misspelt=lack is not None and is_misspelt(lack.wanted, raised),
         library=(lack and lack.library) or None,
+        shadow=shadow_in(frames, raised, in_import=_is_in_import(frames)),
         source=excerpt.source_at(raised.offset),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -13,10 +14,15 @@ from probes.failures.changes import change_of
 from probes.failures.demands import demanded_in
 from probes.failures.lacks import Lacking
 from probes.model.failures import NO_LONGER_STANDARD, OPTIONAL_IN_PYTHON, Code, Failure, Frame, Lack, Party
+from probes.model.marks import is_distribution_name
 from probes.requirements import is_named_in, requirement_name
 from probes.text.tracebacks import Raised
 
 _NOTHING = Failure(error="")
+_MOST_EXTENDED = Counter(entry.framework for entry in extension_entries().values()).most_common(1)[0][0]
+_COMPILED_PART = re.compile(r"_C|_ext|\w+_(ext|cuda|kernels?)(_\w+)?")
+_NO_METADATA = re.compile(r"(?:PackageNotFoundError: (?:No package metadata was found for )?|NotFound: The ')([\w.-]+)")
+_BAD_PATH = ("FileNotFoundError", "NotADirectoryError", "IsADirectoryError")
 # What projects call their own folders.
 _OWN_MODULE = re.compile(
     r"(utils?|models?|modules?|src|libs?|core|configs?|data(set|loader)?|tools|scripts|common|nets?|networks?|app|train"
@@ -76,10 +82,24 @@ class PastedBlaming:
     def _demanded(self, raised: Raised) -> Failure:
         """Packages often catch a failed import, and say in their own words what to install."""
         pins = demanded_in(raised.line) if raised.exception in ("ImportError", "ModuleNotFoundError") else ()
+        if unlisted := _NO_METADATA.search(raised.line):
+            pins = demanded_in(f"pip install {unlisted[1]}")
+        if dll := re.search(r"DLL load failed while importing (\w+)", raised.line):
+            return self._extension_on_windows(dll[1])
+        if raised.exception in _BAD_PATH and (owner := self._owners.of_file(raised.line)):
+            return _lack("file", None, owner)
         if not pins:
             return _NOTHING
         name = requirement_name(pins[0])
         return _lack("module", name, Party(name=name), pins=pins)
+
+    def _extension_on_windows(self, module: str) -> Failure:
+        """Windows does not say what it could not find. For an extension it is nearly always its framework's DLLs."""
+        asker = self._on_stack[0] if self._on_stack else None
+        is_listed = asker is not None and asker.name in extension_entries()
+        if (asker and owner_of(asker.name)) or not (is_listed or _COMPILED_PART.fullmatch(module)):
+            return _NOTHING
+        return _lack("binary", None, self._owners.named(_MOST_EXTENDED), asker=asker)
 
     def _listed_change(self, lack: Lack, wanted: str) -> Failure | None:
         change = change_of(wanted)
@@ -114,19 +134,22 @@ class PastedBlaming:
         if listed := self._listed_change("name", wanted):
             return listed
         path = re.search(r"' \(([^)\n]+)\)", raised.line)
-        if path and "-packages" not in path[1] and path[1].endswith(".py") and top not in sys.stdlib_module_names:
+        is_outside = path is not None and "-packages" not in path[1] and path[1].endswith(".py")
+        if is_outside and top not in sys.stdlib_module_names and not listed_supplier(top):
             return _lack("name", wanted, code="program")
         provider = self._owners.of_module(module) or (self._owners.of_file(path[1]) if path else None)
         provider = provider or next((owner for owner in self._on_stack if owner.name == top), None)
-        if provider and is_module and re.fullmatch(r"_\w+|\w+_(ext|cuda)", name):  # its compiled part
+        if provider and is_module and _COMPILED_PART.fullmatch(name):
             return _lack("file", wanted, provider)
         if provider:
             return _lack("name", wanted, provider, code="package")
         if top in sys.stdlib_module_names:
             return _lack("name", wanted, code="standard")
-        if is_module and not self._is_programs_own(top):
+        if self._is_programs_own(top) or not is_distribution_name(top):
+            return _NOTHING
+        if is_module:
             return _lack("module", wanted)
-        return _NOTHING
+        return _lack("name", wanted, Party(name=top, is_folder=True), code="package")
 
     def _definition(self, lacking: Lacking) -> Failure:
         """A refused call leaves no frame, so its owner is known only from a table, a prefix or the stack."""

@@ -5,12 +5,15 @@ from typing import Literal
 from probes.model.facts import Model
 from probes.model.failures import Failure
 from probes.model.marks import DistributionName, Name, Verbatim
+from probes.model.runs import Symptom
 
 Maker = Literal["amd", "intel"]
 # "gpu" is any other trouble that names the GPU, and "other" any trouble at all.
 Grievance = Literal["gpu-unused", "gpu", "other"]
 # Why a build from source stopped.
 Obstacle = Literal[
+    "sources",
+    "installer",
     "module",
     "header",
     "compiler",
@@ -79,4 +82,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     refusal: Refusal | None = None
     fatal: Quote | None = None  # a line of failure that is no exception and no known message
     complaint: Complaint | None = None
+    paraphrase: Symptom | None = None  # an error that the writer only retells
     says_installed: bool = False  # the writer insists that what is missing is installed
+    after_an_update: bool = False  # the writer ties the trouble to one
+    has_several_pythons: bool = False  # the log's paths are of more than one

@@ -51,12 +51,17 @@ _ANOTHER_MATTER = pattern(
 _TROUBLE = pattern(
     rf"{_NOT}|\b(?:errors?|fail\w*|crash\w*|bug|problems?|issues?|trouble|broke\w*|wrong|dies?|dead|hang\w*|freez\w+"
     r"|stuck|slow\w*|nan|garbage|black|help|why|fix|incompatib\w+|unsupported|missing)\b"
-    "|错|錯|失败|失敗|问题|問題|异常|異常|崩溃|崩潰|闪退|閃退|卡住|卡死|无法|無法|不能|不了|不对|不對|慢|怎么|怎麼|求助|为什么|為什麼"
+    r"|\bbreaks?\b|错|錯|失败|失敗|问题|問題|异常|異常|崩溃|崩潰|闪退|閃退|卡住|卡死|无法|無法|不能|不了|不对|不對|慢|怎么|怎麼|求助|为什么|為什麼"
 )
 _BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii]t)\b|\?\s*$|[\u4e00-\u9fff]", re.ASCII)
 _HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
 _NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
 _ABOUT_A_WARNING = pattern(r"\b(?:warnings?|messages?|ignore|harmless|affect)\b|警告|忽略|影响|影響")
+_AN_UPDATE = pattern(
+    r"\b(?:after|since|following|just)\b[^\n.]{0,40}(?:updat|upgrad|git pull|reinstall)|\bI (?:have )?"
+    r"(?:updated|upgraded)"
+    r"|used to work|(?:worked|working|was fine)[^\n.]{0,20}(?:yesterday|before|until|last week)|更新|升级|升級"
+)
 _SAYS_INSTALLED = pattern(
     r"\b(?:already|successfully|definitely|have|though I|but I|is|it's) installed|installed (?:it )?(?:already|success)"
     r"|\b(?:works?|fine|imports?) (?:fine )?(?:in|from) (?:the |a |my )?(?:terminal|command|cmd|shell|console|prompt)"
@@ -73,7 +78,7 @@ def complaint_in(prose: Sequence[Line]) -> Complaint | None:
     personal = [line for line in prose if _is_title(line, prose) or _BY_A_PERSON.search(line.text)]
     troubled = [line for line in personal if _TROUBLE.search(line.text)]
     for line in troubled:
-        if _is_title(line, prose) and _NAMES_THE_GPU.search(line.text):
+        if _is_title(line, prose) and _NAMES_THE_GPU.search(line.text) and not _ANOTHER_MATTER.search(line.text):
             return _complaint("gpu", line)
     # Nobody files a ticket to say that all is well.
     filed = [line for line in prose if _is_title(line, prose) or _HEADING.match(line.text)]
@@ -82,6 +87,10 @@ def complaint_in(prose: Sequence[Line]) -> Complaint | None:
 
 def asks_about_a_warning(prose: list[Line]) -> bool:
     return _ABOUT_A_WARNING.search(as_text(prose)) is not None
+
+
+def tells_of_an_update(prose: list[Line]) -> bool:
+    return _AN_UPDATE.search(as_text(prose)) is not None
 
 
 def says_installed(prose: list[Line]) -> bool:

@@ -19,6 +19,12 @@ _FAILED = (
     r"(?:\.\.\. error|status 'error')"
     r'|File "[^"\n]{0,300}setup\.py", line \d+, in|Error building extension|ninja: build stopped'
 )
+# Of a log that is cut off before the installer's own verdict.
+_COMPILER_FAILED = (
+    r"FAILED: \S+\.o(?:bj)?\b|CMake Error|\.(?:c|cc|cpp|cu|h|hpp|cuh)(?:\(\d+\)|:\d+:\d+): (?:fatal )?error\b"
+    r"|make(?:\[\d\])?: \*\*\*"
+    r"|is not installable\. Neither|-packages/pip/(?:_internal/cli/)?base_?command\.py"
+)
 _PACKAGES = (
     rf"Failed building (?:wheel|editable) for {_NAME}",
     rf"Could not build wheels for {_NAME}",
@@ -38,6 +44,8 @@ _OBSTACLES: tuple[tuple[Obstacle | None, str], ...] = (
     ("host-compiler", r"STL1002|parameter packs not expanded with"),
     ("python", r"has no attribute '(?:ImpImporter|SafeConfigParser)'|No module named '(?:distutils|imp)\b"),
     ("python", r"Cannot install on Python version|longintrepr\.h|requires a different Python"),
+    ("sources", r"is not installable\. Neither|third_party[/\\]\S+ (?:is empty|does not)|git submodule update"),
+    ("installer", r"-packages/pip/(?:_internal/cli/)?base_?command\.py"),
     ("module", r"No module named '?(\w+)|Unable to import (torch)|without (torch) installed"),
     ("toolkit", r"CUDA_HOME (?:environment variable is not set|does not exist)|nvcc(?:\.exe)?'? was not found"),
     ("toolkit", r"No such file or directory: '[^'\n]{0,200}nvcc'|nvcc: (?:command )?not found|No CUDA toolset found"),
@@ -73,7 +81,7 @@ _NOT_FOUND = (
 
 
 def failed_build_in(excerpt: Excerpt) -> FailedBuild | None:
-    failed = excerpt.first(_FAILED)
+    failed = excerpt.first(_FAILED) or excerpt.first(_COMPILER_FAILED)
     if not failed:
         return None
     package = next(filter(None, map(excerpt.value, _PACKAGES)), None)

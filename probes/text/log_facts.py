@@ -22,6 +22,7 @@ from probes.text.install_logs import failed_build_in, refusal_in
 from probes.text.named_cards import nvidia_cards_named, other_card_named
 from probes.text.nvidia_facts import nvidia_facts
 from probes.text.package_facts import package_facts
+from probes.text.paraphrases import paraphrase_in
 from probes.text.prose import Line, as_text, outer_lines, prose_in
 from probes.text.subject import library_in
 from probes.text.system_facts import system_facts
@@ -35,9 +36,11 @@ _LISTINGS = (
 _AMD_CARD = r"Found GPU\d+ [\s\S]{0,40}?(?:Radeon|Vega|AMD)"
 _GPU_IN_USE = (
     r"Created (?:TensorFlow )?device \(?/(?:job:\w+/replica:0/task:0/)?device:GPU|Adding visible gpu devices: \d"
+    r"|Opening device .(?:metal|opencl)_|no supported kernel for GPU devices|Force fallback to CPU execution for node"
     r"|StreamExecutor device \(\d+\): (?!Host|<undef)|Device: cuda:\d|torch-\S+ CUDA:\d"
     r"|GPU available: True \(cuda\), used: True"
 )
+_PYTHON_IN_A_PATH = r"(?:/python|[Pp]ython )(3\.\d{1,2})(?:/(?:site|dist)-packages|$)"
 _CUDA_STARTS = r"Is CUDA available: True|cuda\.is_available\(\)\)?[\s:=]{1,8}True"
 
 
@@ -73,7 +76,10 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         refusal=refusal_in(excerpt),
         fatal=fatal_line(excerpt, symptoms),
         complaint=_complaint(excerpt, prose, symptoms),
+        paraphrase=paraphrase_in(prose),
         says_installed=complaints.says_installed(prose),
+        after_an_update=complaints.tells_of_an_update(prose),
+        has_several_pythons=len({match[1] for match in excerpt.all(_PYTHON_IN_A_PATH)}) > 1,
     )
     return Snapshot(symptoms=tuple(map(_with_named_library, symptoms)), log=log, **facts)
 

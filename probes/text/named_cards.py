@@ -37,6 +37,7 @@ _INTEL = pattern(
     r"\b(?:intel(?:\(r\))? )?arc(?:\(tm\))? ?(?:pro )?[ab]\d{2,3}m?\b|\bintel(?:\(r\))? arc\b"
     r"|\b[ab][357][578]0\b(?= ?(?:gpu|显卡))"
 )
+_INTELS_SOFTWARE = pattern(r"\bipex\b|intel.extension.for|\+xpu\b")
 # The target that an error is about comes before those that a build lists.
 _TARGET = pattern(r"(?:gpu arch ?:|amdgpu version ?:|\bname:|\barch:|gcnarchname=')\s{0,30}(gfx[0-9a-f]{3,4})\b")
 
@@ -96,7 +97,7 @@ def other_card_named(text: str) -> OtherCard | None:
     for name in names:
         if by_name := target_of(name):
             return OtherCard(maker="amd", name=name, target=target or by_name)
-    if arc := _INTEL.search(text):
+    if arc := _INTEL.search(text) or _INTELS_SOFTWARE.search(text):
         return OtherCard(maker="intel", name=arc[0])
     if names or target:
         return OtherCard(maker="amd", name=names[0] if names else "AMD GPU", target=target)

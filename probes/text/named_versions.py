@@ -29,7 +29,9 @@ _CUDA = pattern(
 _CUDNN = pattern(
     rf"(?<![a-z/\\])cudnn{_LABEL}{_GAP}([5-9](?:\.\d{{1,2}})?)(?!\d)|cuda/cudnn[^\n\d]{{0,20}}\d+\.\d[^\n\d]{{1,12}}([5-9]\.\d{{1,2}})"
 )
-_DRIVER = pattern(r"(?:driver|驱动|驅動|\bnvidia(?=-\d))[^\n\d]{0,24}([3-6]\d\d(?:\.\d{1,3}){0,2})(?![\dmx]|\.\d)")
+_DRIVER = pattern(
+    r"(?:(?:driver|驱动|驅動|\bnvidia(?=-\d))[^\n\d]{0,24}|\b(?=\d{3}\.\d\d-(?:desktop|notebook)))([3-6]\d\d(?:\.\d{1,3}){0,2})(?![\dmx]|\.\d)"
+)
 
 
 @functools.cache

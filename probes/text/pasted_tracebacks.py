@@ -15,12 +15,13 @@ _FRAMES = (
     rf'File "(?P<path>[^"\n]{{1,400}})", line (?P<line>\d{{1,9}})(?:,? in {_FUNCTION})?',
     rf"File (?P<path>[^\s\"][^\n\"]{{0,300}}?\.py):(?P<line>\d{{1,9}})(?:, in {_FUNCTION})?",  # IPython 8
     r"(?P<path>(?:Cell|Input) In) ?\[\d+\](?:, line (?P<line>\d{1,9}))?",
-    rf"^(?P<path><ipython-input-[\w-]+>|[/~A-Za-z][^\n\"]{{0,300}}?\.pyc?) in {_FUNCTION}",  # earlier IPython
+    # Earlier IPython; Colab makes the path a link.
+    rf"^\[?(?P<path><ipython-input-[\w-]+>|[/~A-Za-z][^\n\"]{{0,300}}?\.pyc?)(?:\]\(\S{{1,80}}\))? in {_FUNCTION}",
     rf"^(?:\| )?(?P<path>[/~.\w][^\n\"|]{{0,300}}?\.py):(?P<line>\d{{1,9}}):? in {_FUNCTION}",  # Rich, pytest
 )
 _EXCEPTION = re.compile(
     r"(?<![A-Za-z0-9_.(])(?<!except )(?<!raise )(?:[a-z_]\w{0,40}\.){0,6}"
-    r"(?P<exception>(?:[A-Z_]\w{0,60})?(?:Error|Exception))(?<![^\w]Error)"
+    r"(?P<exception>(?:[A-Z_]\w{0,60})?(?:Error|Exception|NotFound))(?<![^\w]Error)"
     r"(?:(?: \(see above for traceback\))?\*{0,2}: (?!Traceback)| ?：|:?[ \t]*$)",
     re.MULTILINE,
 )

@@ -10,6 +10,7 @@ from fixes.wants import Command
 from probes.catalog.libraries import is_framework, owner_of
 from probes.catalog.modules import listed_supplier
 from probes.model.logs import FailedBuild, Obstacle, Refusal
+from probes.requirements import requirement_name
 from probes.versions import older
 from probes.wording import N_, Message, _
 from probes.wording.lists import joined
@@ -35,6 +36,11 @@ _CURES: dict[Obstacle | None, Message] = {
         "CUDA toolkit. Then install {package} again."
     ),
     "python": N_("Upgrade to a release of {package} for this Python; or use an older Python, such as 3.10 or 3.11."),
+    "sources": N_(
+        "Get the source with git clone --recursive, or run git submodule update --init --recursive: a downloaded zip "
+        "has no submodules."
+    ),
+    "installer": N_("Upgrade pip and setuptools, best in a new virtual environment, and install {package} again."),
     "memory": N_("Set MAX_JOBS=2, so that fewer compilers run at once, and install {package} again."),
     None: N_(
         "The quoted line is where the build of {package} stopped. Build it with the releases of Python, the "
@@ -56,6 +62,11 @@ def _pip(draft: Draft, *words: str) -> Command:
 
 def make_buildable(draft: Draft, build: FailedBuild) -> None:
     package = build.package or _("the package")
+    meant = listed_supplier(build.package or "")
+    if meant and meant != build.package:  # the module's name was typed, and that is someone else's package
+        summary = _("The package to install is {meant}, not {package}.", meant=meant, package=package)
+        draft.advise(summary, _pip(draft, "install", meant))
+        return
     if build.obstacle == "module":
         _give_module(draft, build, package)
         return
@@ -92,6 +103,11 @@ def _give_module(draft: Draft, build: FailedBuild, package: str) -> None:
 
 def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
     entry, python = owner_of(refusal.package), draft.situation.python_series
+    meant = listed_supplier(refusal.package.replace("-", "_"))
+    if meant and requirement_name(meant) != refusal.package:
+        summary = _("The package to install is {meant}, not {package}.", meant=meant, package=refusal.package)
+        draft.advise(summary, _pip(draft, "install", meant))
+        return
     tag = (refusal.version or "").partition("+")[2]
     if tag and (index := (entry or owner_of("torch")).install.tagged_index):  # type: ignore[union-attr]
         summary = _("The {tag} builds are on PyTorch's own index, which the installer must be given.", tag=tag)

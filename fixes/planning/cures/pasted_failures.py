@@ -79,9 +79,12 @@ def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
 def _either_way(draft: Draft, failure: Failure) -> None:
     provider, asker = failure.provider, failure.asker
     if not provider:
-        names = ", ".join(party.name for party in failure.owners[:3])
+        names = ", ".join(party.name for party in failure.owners[:3]) or _("the libraries")
+        if any("transformers_modules" in frame.path or "tokenization_" in frame.path for frame in failure.frames):
+            draft.advise(_("Install the older transformers that the model's config.json or README names."))
         summary = _(
-            "Install the releases of {packages} that the project's requirements name, or upgrade them together.",
+            "Install the releases of {packages} that the project's requirements name (python -m pip install "
+            "-r requirements.txt), or upgrade them together.",
             packages=names,
         )
         draft.advise(summary, *_upgrade(draft, *failure.owners[:3]))

@@ -1,14 +1,15 @@
 """A cure that only trying can prove, or find."""
 
 from fixes import wants
+from fixes.knowledge.pairings import pairings
 from fixes.knowledge.pythons import has_wheel
 from fixes.plan import Install, Step
 from fixes.planning.cures.extensions import fit_extension
-from fixes.planning.cures.pasted_failures import cure_pasted
+from fixes.planning.cures.pasted_failures import cure_pasted, rebuild
 from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
 from fixes.planning.suspects import first_suspect
-from probes.model.failures import Failure
+from probes.model.failures import Failure, Party
 from probes.requirements import is_plain
 from probes.wording import _
 from probes.wording.lists import joined
@@ -49,6 +50,16 @@ def fit_or_search(draft: Draft, extension: str) -> None:
     own = [want for want in failed if want.failure.lack == "binary" and extension in want.failure.parties]
     if own:
         search(draft, own[0])
+    elif draft.snapshot.untrusted and (pairing := pairings(draft.snapshot).get(extension)):
+        framework = Party(name=pairing.build.distribution, version=pairing.build.version)
+        rebuild(draft, Party(name=extension, version=pairing.package.version), framework)
+        if pairing.need.startswith("=="):
+            summary = _(
+                "Or keep {package}, and install {framework}.",
+                package=pairing.label,
+                framework=framework.name + pairing.need,
+            )
+            draft.advise(summary)
     elif not fit_extension(draft, extension):
         draft.advise(_("Install a release of {package} that fits its framework.", package=extension))
 

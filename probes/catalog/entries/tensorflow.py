@@ -99,6 +99,8 @@ def build_in_text(text: PastedText, installed: Collection[str]) -> BuildHints:
         cuda = _dotted(f"64_{packed}")
     else:
         cuda = text.value(r"dynamic library '?libcudart\.so\.([0-9]{1,2}(?:\.[0-9])?)")
+    if not cuda and text.first(r"opened dynamic library (?:libcublas\.so\.|cublas64_)10(?:\.dll|\s)"):
+        cuda = "10.1"
     if cuda == "11.0":  # every CUDA 11 names its runtime so
         return BuildHints(cuda="11")
     return BuildHints(cuda=cuda)
