@@ -29,7 +29,7 @@ def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
     causes = [one for one in kept if one.severity != "note" and one.rule.stage != Stage.VALIDATION]
     if any(not cause.is_last_resort for cause in causes):
         kept = [candidate for candidate in kept if not candidate.is_last_resort]
-    if not any(candidate.severity == "error" for candidate in kept):
+    if not any(candidate.severity == "error" and candidate.certain for candidate in kept):
         _confirm_first_cause(kept, case, topic)
     return kept
 

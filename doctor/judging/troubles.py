@@ -30,7 +30,7 @@ _BAD_DATA = re.compile(
     r"|index out of range in self|device-side assert|outside the valid range of|expected scalar type"
     r"|must have the same dtype|expected input.{0,40} to (have|match)|is incompatible with the layer"
     r"|inconsistent numbers of samples|contains NaN|could not convert string to float|does not require grad"
-    r"|requires contracting dimensions|expected 2D array|in loading state_dict"
+    r"|requires contracting dimensions|expected 2D array|in loading state_dict|error when checking (input|target)"
 )
 
 

@@ -61,7 +61,8 @@ def _likeliest(case: Case) -> _Guess | None:
     library = named(build) if build else entry.label
     # A bare complaint is as often about a GPU that works and is merely idle.
     is_without_by_default = snapshot.is_jetson or entry.cuda.cpu_only_by_default.os == (snapshot.os or "")
-    if all(symptom.source == Place.TEXT for symptom in unused) and not is_without_by_default:
+    is_bare = all(symptom.source == Place.TEXT and "is_available" not in symptom.text for symptom in unused)
+    if is_bare and not is_without_by_default:
         return None
     if entry.runs_on == "opencl":
         return _Guess("plaidml.no-device", _("{library} does not list the GPU", library=library))

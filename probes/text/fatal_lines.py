@@ -17,7 +17,8 @@ _FATAL = re.compile(
     re.MULTILINE,
 )
 _ERROR = re.compile(
-    r"\bERROR\b(?! +:)|(?:^|: )E(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[E:|\b[Ee]rror(?::| \(| occurred| response)"
+    r"\bERROR\b(?! +:| messages| lines)|(?:^|: )E(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[E:|\b[Ee]rror(?::| \("
+    r"| occurred| response)"
     r"|(?:^|: )[Ff]ailed to |\bcommand not found|错误[:：]|錯誤[:：]",
     re.MULTILINE,
 )

@@ -46,7 +46,7 @@ def mail_parts(content: bytes, name: str) -> Iterator[Part]:
 def _parts(message: Message) -> Iterator[Part]:
     if subject := message["Subject"]:
         worded = email.policy.default.header_fetch_parse("Subject", subject)
-        yield Part(" ".join(worded.split()).encode(errors="replace"))
+        yield Part(" ".join(["Subject:", *worded.split()]).encode(errors="replace"))
     if not message.is_multipart():
         yield _leaf(message)
         return

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import msgspec
+
 from probes.model.logs import OtherCard
 from probes.model.nvidia import Card
 from probes.nvidia import chips
@@ -24,8 +26,15 @@ _DATA_CENTRE = pattern(
 _NUMBER = (
     r"(?P<model>(?:[2-5]0[5-9]0|10[5-8]0|16[356]0|[79][2-8]0(?=\x20?(?:ti|mx?)\b))(?: ?(?:ti|super|mx|m)\b|[sd]\b)?)"
 )
-_BARE = pattern(rf"(?<![\w/\\.=#(\[*-])(?<!line )(?<!port )(?<!\d[:,])(?<!\d, ){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)")
+_BARE = pattern(
+    rf"(?<![\w/\\.=#(\[*])(?<![^-]-)(?<!line )(?<!port )(?<!\d[:,])(?<!\d, ){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)"
+)
 _SAYS_CARD = pattern(r"gpu|card|nvidia|cuda|laptop|vram|\dg\b|ti\b|mx?\b|super|显卡|顯卡|顯示卡|显存|[双雙张張块]|\+")
+_GENERATION = pattern(
+    r"(?<![\w.])(?:[rg]tx ?)?(?P<number>[1-5]0)(?:xx|00[ -]series|[ -]series|系)|\b(?P<architecture>blackwell"
+    r"|pascal(?= (?:gpu|card)))"
+)
+_ARCHITECTURES = {"blackwell": "50", "pascal": "10"}
 _JETSON = pattern(r"\b(?:jetson|jetpack|agx)\b[^\n]{0,30}")
 _AMD = pattern(
     r"\b(?:(?:radeon(?:\(tm\))? )?(?:rx ?(?:vega ?)?\d{2,4}|vega ?\d{1,2})|radeon(?:\(tm\))? (?:pro |hd "
@@ -50,7 +59,16 @@ def nvidia_cards_named(everything: str, prose: str) -> tuple[Card, ...]:
     for _count, name in zip(range(_MOST_TRIED), dict.fromkeys(_names(everything, prose)), strict=False):
         if card := _card(name):
             found.setdefault(card.capability or card.name, card)
-    return tuple(found.values())[:MOST_CARDS]
+    return tuple(found.values())[:MOST_CARDS] or _of_a_generation(prose)
+
+
+def _of_a_generation(prose: str) -> tuple[Card, ...]:
+    match = _GENERATION.search(prose)
+    if not match:
+        return ()
+    number = match["number"] or _ARCHITECTURES[match["architecture"].lower()]
+    example = chips.by_name(f"{number}60")
+    return (msgspec.structs.replace(example, name=f"GeForce {number} series"),)
 
 
 def _names(everything: str, prose: str) -> Iterator[str]:

@@ -21,7 +21,7 @@ _FRAMES = (
 )
 _EXCEPTION = re.compile(
     r"(?<![A-Za-z0-9_.(])(?<!except )(?<!raise )(?:[a-z_]\w{0,40}\.){0,6}"
-    r"(?P<exception>(?:[A-Z_]\w{0,60})?(?:Error|Exception|NotFound))(?<![^\w]Error)"
+    r"(?P<exception>(?:[A-Z_]\w{0,60})?(?:Error|Exception|DistributionNotFound))(?<![^\w]Error)"
     r"(?:(?: \(see above for traceback\))?\*{0,2}: (?!Traceback)| ?：|:?[ \t]*$)",
     re.MULTILINE,
 )

@@ -2,7 +2,7 @@
 
 from fixes.knowledge import compatibility, kernels
 from fixes.knowledge.faults import fault_pins
-from fixes.knowledge.published import Published, published_of
+from fixes.knowledge.published import Published, published_as, published_of
 from fixes.knowledge.releases import releases_of
 from fixes.knowledge.toolkits import product_wheels
 from fixes.planning.choices import stack_of
@@ -11,6 +11,7 @@ from fixes.planning.installers import pip_program
 from fixes.wants import Command
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entry_of
+from probes.model.nvidia import Card
 from probes.versions import major, numbers, older, series
 from probes.wording import _
 from probes.wording.lists import joined
@@ -34,6 +35,8 @@ def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) 
             draft.advise(_("Or keep the driver, and install a build for the CUDA that nvidia-smi shows, or an older."))
     elif rows and _is_card_needed(draft):
         _for_either_kind_of_card(draft, entry, rows)
+    elif rows and _has_that_build(draft, rows[0]):
+        _rebuild_an_extension(draft, entry)
     elif rows:
         if not _runs_on_the_driver(draft, rows[0]):
             draft.change_driver()
@@ -48,8 +51,32 @@ def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) 
 
 def _is_card_needed(draft: Draft) -> bool:
     card = draft.situation.card
-    lacks_code = any(symptom.finding == "gpu.not-in-build" for symptom in draft.snapshot.symptoms)
-    return lacks_code and not (card and card.capability)
+    return _lacks_code(draft) and not (card and card.capability)
+
+
+def _lacks_code(draft: Draft) -> bool:
+    symptoms = filter(None, (*draft.snapshot.symptoms, draft.snapshot.log.paraphrase))
+    return any(symptom.finding == "gpu.not-in-build" for symptom in symptoms)
+
+
+def _has_that_build(draft: Draft, row: Published) -> bool:
+    """Then installing it again would change nothing."""
+    build = draft.snapshot.build(row.library)
+    if not (build and build.accelerator == "cuda" and row.tag and _lacks_code(draft)):
+        return False
+    own, card = published_as(build), draft.situation.card
+    return bool(own and own.targets and card and _serves(own, card.capability or ""))
+
+
+def _rebuild_an_extension(draft: Draft, entry: Entry) -> None:
+    card = draft.situation.card
+    summary = _(
+        "This {library} has code for the card, so it is another package that has none. Install that one in a build "
+        "for the card, or compile it again from source with TORCH_CUDA_ARCH_LIST={capability}, or switch it off.",
+        library=entry.label,
+        capability=card.capability if card else "",
+    )
+    draft.advise(summary)
 
 
 def _fitting(draft: Draft, entry: Entry) -> list[Published]:
@@ -66,10 +93,18 @@ def _fitting(draft: Draft, entry: Entry) -> list[Published]:
         distance = order.index(numbers(row.series)) - order.index(own)
         served = sum(_serves(row, capability) for capability in _COMMON_CAPABILITIES)
         has_wheel = row.has_wheel_for(draft.situation.python_series)
+        # Where the driver is unknown, CUDA 12 is likelier to run than 13.
+        is_doubtful = not row.targets or (major(row.cuda) > 12 and not draft.snapshot.driver_version)
+        needs = (not has_wheel, not _runs_on_the_driver(draft, row), is_doubtful and distance != 0)
         if not own:
-            return not has_wheel, not _runs_on_the_driver(draft, row), 0 if card else -served, -distance
-        is_last_of_its_cuda = _is_last_of_its_cuda(entry, row, rows) or distance == 0
-        return not has_wheel, not _runs_on_the_driver(draft, row), not is_last_of_its_cuda, abs(distance), -served
+            return *needs, 0 if card else -served, -distance
+        return (
+            *needs,
+            not (distance == 0 or _is_last_of_its_cuda(entry, row, rows)),
+            abs(distance),
+            is_doubtful,
+            -served,
+        )
 
     return sorted(rows, key=lambda row: (cost(row), -float(series(row.cuda))))
 
@@ -112,16 +147,33 @@ def install_published(draft: Draft, entry: Entry, row: Published, lead: str | No
     sentences = [lead, _("Install {packages}.", packages=stack)]
     if not (situation.card and situation.card.capability) and row.targets:
         sentences.append(_("It has code for capabilities {targets}.", targets=kernels.describe(row.targets.split())))
+    elif situation.card and situation.card.capability and _lacks_code(draft):
+        sentences.append(_card_takes(situation.card))
     first, last = row.python_range
     if not situation.python_series:
         sentences.append(_("It needs Python {first} to {last}.", first=first, last=last))
     elif not row.has_wheel_for(situation.python_series):
         sentences.append(_("It needs a new environment, on Python {first} to {last}.", first=first, last=last))
     requirements, commands = _commands(draft, entry, row, version)
+    if not row.tag and len(commands) > 1 and draft.snapshot.os != "windows" and not _brings_cuda(entry, version):
+        sentences.append(_("Put the folder of those CUDA libraries on LD_LIBRARY_PATH."))
     draft.advise(joined(*sentences, by=" "), *commands)
     draft.settle_on(
         stack_of(requirements, python=situation.python_series if row.has_wheel_for(situation.python_series) else last)
     )
+
+
+def _card_takes(card: Card) -> str:
+    return _(
+        "The {card} (sm_{target}) takes builds for CUDA {cuda}.",
+        card=card.name,
+        target=(card.capability or "").replace(".", ""),
+        cuda=compatibility.cuda_for(card.capability or ""),
+    )
+
+
+def _brings_cuda(entry: Entry, version: str) -> bool:
+    return bool(entry.install.cuda_extra) and not entry.install.needs_toolkit.include(version)
 
 
 def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple[tuple[str, ...], list[Command]]:
@@ -134,7 +186,7 @@ def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple
         removal = (*pip, "uninstall", "-y", entry.install_name, *names)
         return wanted, [removal, (*pip, "install", *wanted, "--index-url", index)]
     name = _gpu_distribution(entry, row)
-    if install.cuda_extra and not install.needs_toolkit.include(version):
+    if _brings_cuda(entry, version):
         wanted = (f"{name}[{install.cuda_extra}]=={version}", *fault_pins(entry.name, version))
         return wanted, [(*pip, "install", *wanted)]
     wanted = (f"{name}=={version}", *fault_pins(entry.name, version))

@@ -112,6 +112,17 @@ def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
     if asker and fit_extension(draft, asker.name):
         return
     framework = provider.name if provider else _("the framework")
+    extension = extension_entries().get(asker.name if asker else "")
+    if asker and extension and not (extension.builds_from_source or extension.wheel_page or _has_release(provider)):
+        summary = _(
+            "Install {package} and {framework} again together, in one command and from one index, so that it gets the "
+            "{framework} that it was built for; or rebuild {package} from source against this one.",
+            package=asker.name,
+            framework=framework,
+        )
+        together = _pip(draft, "install", "--force-reinstall", asker.name, extension.framework)
+        draft.advise(summary, *([together] if draft.snapshot.os == "linux" else []))
+        return
     summary = _(
         "Install {package} in a build for the installed {framework} and its CUDA; or rebuild it from source against "
         "that {framework}, after deleting its build folder. Keep {framework} as it is.",
@@ -121,6 +132,10 @@ def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
     draft.advise(summary, *_fitting(draft, asker, provider) if asker and not asker.is_folder else ())
 
 
+def _has_release(party: Party | None) -> bool:
+    return party is not None and len(numbers(party.version)) > 2 and "dev" not in party.version
+
+
 def _fitting(draft: Draft, asker: Party, provider: Party | None) -> list[Command]:
     extension, entry = extension_entries().get(asker.name), owner_of(provider.name) if provider else None
     version = provider.version if provider else ""
@@ -128,17 +143,11 @@ def _fitting(draft: Draft, asker: Party, provider: Party | None) -> list[Command
     if extension and extension.wheel_page and tag and "dev" not in version:
         page = extension.wheel_page.format(series=series(version), tag=tag)
         return [_pip(draft, "install", "--force-reinstall", "--no-deps", asker.name, "--find-links", page)]
-    if extension and not extension.builds_from_source and entry and len(numbers(version)) > 2 and "dev" not in version:
+    if extension and not extension.builds_from_source and entry and _has_release(provider):
         # With the framework held, the installer takes the release that asks for it.
         index = entry.install.tagged_index if tag and extension.on_framework_index else None
         options = ("--index-url", index.format(tag=tag)) if index else ()
         return [_pip(draft, "install", "--upgrade", asker.name, f"{entry.install_name}=={untagged(version)}", *options)]
-    if extension and not extension.builds_from_source:
-        return (
-            [_pip(draft, "install", "--force-reinstall", asker.name, extension.framework)]
-            if draft.snapshot.os == "linux"
-            else []
-        )
     return [
         _pip(draft, "install", "--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation", asker.name)
     ]
