@@ -33,7 +33,7 @@ def _is_misread(candidate: Candidate, others: list[Candidate]) -> bool:
     return any(same_scope(other.framework, candidate.framework) for other in better_readers)
 
 
-def _could_explain(cause: Candidate, effect: Candidate) -> bool:
+def could_explain(cause: Candidate, effect: Candidate) -> bool:
     if not cause.explains or cause.rule is effect.rule or "note" in (cause.severity, effect.severity):
         return False
     if not (same_scope(cause.framework, effect.framework) and _could_reach(cause, effect)):
@@ -56,7 +56,7 @@ def _could_reach(cause: Candidate, effect: Candidate) -> bool:
 
 
 def _possible_causes(effect: Candidate, candidates: list[Candidate]) -> list[Candidate]:
-    return [cause for cause in candidates if _could_explain(cause, effect) and not _follows_from(cause, effect)]
+    return [cause for cause in candidates if could_explain(cause, effect) and not _follows_from(cause, effect)]
 
 
 def _follows_from(candidate: Candidate | None, ancestor: Candidate) -> bool:
@@ -94,6 +94,6 @@ def _rank(candidate: Candidate, candidates: list[Candidate]) -> tuple[bool, bool
 def _weight(candidate: Candidate, candidates: list[Candidate]) -> int:
     """A warning keeps its place among the errors if it could make the cure of one pointless."""
     root_errors = (other for other in candidates if other.severity == "error" and not other.cause)
-    if candidate.severity != "error" and not any(_could_explain(candidate, error) for error in root_errors):
+    if candidate.severity != "error" and not any(could_explain(candidate, error) for error in root_errors):
         return _FEARED
     return _CERTAIN if candidate.certain else _SUSPECTED

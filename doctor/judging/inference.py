@@ -10,7 +10,7 @@ from probes.model.snapshot import Snapshot
 
 
 def with_published_builds(snapshot: Snapshot) -> Snapshot:
-    """Each pasted build gets its CUDA and cuDNN. Where that is a guess among several, it counts as hearsay."""
+    """Each pasted build gets its CUDA and cuDNN. Where that is a guess among several, it is marked."""
     if not snapshot.untrusted:
         return snapshot
     log, pasted = snapshot.log, list(snapshot.builds)
@@ -18,7 +18,8 @@ def with_published_builds(snapshot: Snapshot) -> Snapshot:
         pasted.append(Build(framework=log.library, distribution=entry_of(log.library).install_name, version=""))
     builds = tuple(_completed(build, snapshot) for build in pasted)
     guessed = [new.distribution for old, new in zip(pasted, builds, strict=True) if _is_a_guess(old, new)]
-    log = msgspec.structs.replace(log, hearsay=(*log.hearsay, *guessed))
+    unnamed = [build.distribution for build in builds if build.distribution in guessed and not build.version]
+    log = msgspec.structs.replace(log, hearsay=(*log.hearsay, *unnamed), assumed=tuple(guessed))
     return msgspec.structs.replace(snapshot, builds=builds, log=log)
 
 

@@ -83,7 +83,8 @@ def _says_more(symptom: Symptom, failure: Failure) -> bool:
     """Than the traceback's own shape does."""
     if symptom.finding == finding_of(failure):
         return bool(symptom.wants) or cure_for(symptom.finding, [symptom.text], None) is not None
-    return symptom.finding not in _VAGUE
+    is_only_demanded = failure.lack == "module" and "No module named" not in failure.error
+    return symptom.finding not in _VAGUE or (is_only_demanded and symptom.finding == "package.conflict")
 
 
 def _is_a_failure(symptom: Symptom) -> bool:

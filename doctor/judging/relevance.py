@@ -4,9 +4,11 @@ A ticket is about one trouble. What its versions merely predict counts only wher
 """
 
 import re
+from collections.abc import Sequence
 
 from doctor.judging.candidates import Candidate
 from doctor.judging.case import Case
+from doctor.judging.causes import could_explain
 from doctor.judging.stages import CUDA_STAGES, Stage
 from doctor.judging.troubles import MISTAKE
 from probes.catalog.libraries import entry_of
@@ -23,14 +25,15 @@ def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
     topic = _Topic(candidates, case)
     kept = [candidate for candidate in candidates if _stands(candidate, case, topic)]
     for candidate in kept:
-        if candidate.severity != "note" and _rests_on_hearsay(candidate, case):
+        log = case.snapshot.log
+        if candidate.severity != "note" and _rests_on(candidate, case, (*log.hearsay, *log.assumed)):
             candidate.certain = False
     kept = [candidate for candidate in kept if not _names_no_cause(candidate)]
     causes = [one for one in kept if one.severity != "note" and one.rule.stage != Stage.VALIDATION]
     if any(not cause.is_last_resort for cause in causes):
         kept = [candidate for candidate in kept if not candidate.is_last_resort]
     if not any(candidate.severity == "error" and candidate.certain for candidate in kept):
-        _confirm_first_cause(kept, case, topic)
+        _confirm_first_cause(kept, topic)
     return kept
 
 
@@ -55,7 +58,8 @@ class _Topic:
         self.is_of_the_gpu = is_named or any(map(_OF_THE_GPU.search, lines))
         # The failure is in a picture, or was cut off; but the writer has named a CUDA or a driver.
         states_a_release = bool(log.cuda) or "driver" in log.hearsay
-        self.is_unseen = states_a_release and log.complaint is not None and not (self.has_failure or case.cuda_starts)
+        is_cut_off = not self.has_failure or any(not failure.exception for failure in self.failures)
+        self.is_unseen = states_a_release and log.complaint is not None and is_cut_off and not case.cuda_starts
         self.is_of_the_gpu |= any(_concerns_the_gpu(one) for one in shown)
 
 
@@ -76,7 +80,7 @@ def _stands(candidate: Candidate, case: Case, topic: _Topic) -> bool:
         return True
     if case.shows(candidate.rule.id):
         return not topic.has_failure or _bears_on(candidate, topic)
-    if _rests_on_hearsay(candidate, case):
+    if _rests_on(candidate, case, case.snapshot.log.hearsay):
         return _bears_on(candidate, topic) and (not topic.has_cause or candidate.rule.stage <= Stage.BUILD)
     return not topic.has_failure or _bears_on(candidate, topic)
 
@@ -95,19 +99,21 @@ def _bears_on(candidate: Candidate, topic: _Topic) -> bool:
     return candidate.breaks != "import" and not involved.isdisjoint(on_stack)
 
 
-def _rests_on_hearsay(candidate: Candidate, case: Case) -> bool:
+def _rests_on(candidate: Candidate, case: Case, doubtful_facts: Sequence[str]) -> bool:
     own = [symptom for symptom in case.symptoms if symptom.finding == candidate.rule.id]
     if candidate.symptoms or candidate.is_shown or any(symptom.certain for symptom in own):
         return False
-    hearsay = set(case.snapshot.log.hearsay)
-    if _concerns_the_gpu(candidate) and hearsay & {"cards", "driver"}:
+    doubtful = set(doubtful_facts)
+    if _concerns_the_gpu(candidate) and doubtful & {"cards", "driver"}:
         return True
-    return not (candidate.certain and hearsay.isdisjoint(candidate.packages))
+    return not (candidate.certain and doubtful.isdisjoint(candidate.packages))
 
 
 def _names_no_cause(candidate: Candidate) -> bool:
     """A complaint, or a kernel that crashed, only leads the rules to one."""
     symptoms = candidate.symptoms
+    if candidate.rule.stage != Stage.VALIDATION:
+        return False
     return bool(symptoms) and all(symptom.source == Place.TEXT or is_a_crash(symptom) for symptom in symptoms)
 
 
@@ -115,10 +121,11 @@ def is_a_crash(symptom: Symptom) -> bool:
     return symptom.finding == "validation.failed" and not symptom.needs_gpu
 
 
-def _confirm_first_cause(candidates: list[Candidate], case: Case, topic: _Topic) -> None:
+def _confirm_first_cause(candidates: list[Candidate], topic: _Topic) -> None:
     """What was feared has happened."""
-    for candidate in candidates:
-        is_predicted = candidate.severity == "warning" and not (candidate.is_last_resort or candidate.symptoms)
-        if is_predicted and topic.has_any and _bears_on(candidate, topic):
+    warnings = [one for one in candidates if one.severity == "warning" and not (one.is_last_resort or one.symptoms)]
+    feared = [one for one in warnings if topic.has_any and _bears_on(one, topic)]
+    for candidate in feared:
+        if not any(could_explain(other, candidate) for other in feared):
             candidate.severity = "error"
             return

@@ -50,12 +50,14 @@ def _richness(snapshot: Snapshot) -> int:
 
 def failure_beside(report: Snapshot, scanned: Scan) -> Quote | None:
     """A report that finds nothing is no all-clear for a log that was sent with it."""
-    if report.program or any(run.failure for run in report.runs):  # the report itself quotes a failure
+    has_failed = any(run.failure for run in report.runs) or any(one.failure for one in report.imports)
+    if has_failed or report.program or report.unloadable:  # the report itself quotes a failure
         return None
     own = {symptom.finding for symptom in report.symptoms}
     for symptom in scanned.symptoms:
         is_mild = symptom.warning or symptom.needs_gpu or symptom.needs_card or symptom.finding.startswith("note.")
-        if symptom.certain and not is_mild and symptom.finding not in own:
+        is_the_reports = symptom.finding in own or '":' in symptom.text
+        if symptom.certain and not (is_mild or is_the_reports):
             return Quote(text=symptom.text, source=symptom.source)
     for failure in pasted_failures(Excerpt(scanned.lines), {}):
         if failure.frames:

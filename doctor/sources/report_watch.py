@@ -31,7 +31,7 @@ class ReportWatch:
         self._size = 0
 
     def passed_on(self, documents: Iterable[Iterator[str]]) -> Iterator[str]:
-        """The text up to the first report. The rest is only searched for a later one."""
+        """The text, without the part of a Markdown or HTML report that people read."""
         line_break = ""
         for document in documents:
             head = next(document, "")
@@ -65,18 +65,17 @@ class ReportWatch:
         yield self._take(pending, len(pending))
 
     def _take(self, text: str, end: int) -> str:
-        """Deals with the text up to `end`, and gives it back if there is no report so far."""
-        start = 0
+        """Deals with the text up to `end`, and gives back what may be a log."""
+        start, passed = 0, ""
         for at, mark in sorted(_marks(text)):
             if at < end:
+                passed += "" if self._mark == "sign" else text[start:at]
                 self._begin(mark)
                 start = at
-        if self._mark is None:
-            return text[:end]
-        if self._size <= stored.MAX_REPORT_BYTES:
+        if self._mark and self._size <= stored.MAX_REPORT_BYTES:
             self._kept.append(text[start:end])
             self._size += end - start
-        return ""
+        return passed if self._mark == "sign" else passed + text[start:end]
 
     def _begin(self, mark: Mark) -> None:
         if (self._mark, mark) != ("sign", "block"):

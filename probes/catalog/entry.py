@@ -103,6 +103,7 @@ class Install(_Table, frozen=True, kw_only=True):
     advice_on_loading: str | None = None  # a message: its own way to reach NVIDIA's wheels
     vendor_builds: tuple[VendorBuild, ...] = ()
     tagged_index: str | None = None  # where builds such as 2.8.0+cpu are published; {tag} stands for cpu
+    add_ons: tuple[str, ...] = ()  # these move with it to another of those builds; nearly everyone has the first
     jetson_guide: str | None = None  # the address of NVIDIA's page on its wheels for each JetPack
 
 

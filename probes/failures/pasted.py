@@ -88,7 +88,9 @@ def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple
 def _bare_messages(excerpt: Excerpt) -> Iterator[Raised]:
     for _count, match in zip(range(20), excerpt.all(_BARE_MESSAGE), strict=False):
         line = excerpt.line_at(match.start())
-        if not _PASSED_OVER.search(line):
+        # A terminal may have cut the line, and the library's name with it.
+        before = excerpt.text[max(0, match.start() - 120) : match.start()].replace("\n", "")
+        if not (_PASSED_OVER.search(line) or "dlerror" in before):
             yield Raised(message=line, offset=match.start())
 
 

@@ -86,6 +86,9 @@ class PastedBlaming:
             pins = demanded_in(f"pip install {unlisted[1]}")
         if dll := re.search(r"DLL load failed while importing (\w+)", raised.line):
             return self._extension_on_windows(dll[1])
+        refused = self._owners.of_file(raised.line) if re.match(r"ImportError: \S+\.cpython-", raised.line) else None
+        if refused and refused.name in extension_entries():  # the loader's reason was cut off
+            return _lack("binary", None, self._owners.named(extension_entries()[refused.name].framework), asker=refused)
         if raised.exception in _BAD_PATH and (owner := self._owners.of_file(raised.line)):
             return _lack("file", None, owner)
         if not pins:
@@ -129,7 +132,7 @@ class PastedBlaming:
         return named[-1] if named else ""
 
     def _name(self, module: str, name: str, raised: Raised, *, is_module: bool = False) -> Failure:
-        module = re.sub(r"^tensorflow(_core)?(\._api\.v\d)?", "tensorflow", module)  # as programs write it
+        module = re.sub(r"^([a-z]+)(?:_core)?\._api\.v\d", r"\1", module)  # as TensorFlow's users write it
         wanted, top = f"{module}.{name}".strip("."), module.partition(".")[0]
         if listed := self._listed_change("name", wanted):
             return listed
@@ -172,12 +175,19 @@ class PastedBlaming:
             return _lack("binary", wanted, self._owners.of_module(lacking.module))
         entry = owner_of_symbol(lacking.wanted)
         frameworks = [party for party in self._on_stack if owner_of(party.name)]
-        asker = self._owners.of_file(lacking.file) or self._extension(lacking)
+        asker = self._owners.of_file(lacking.file) or self._in_a_checkout(lacking.file)
+        if not asker or asker.is_folder:  # such as flash_attn_2_cuda
+            asker = self._extension(lacking) or asker
         if not entry and asker and asker.name in extension_entries() and not lacking.file:
             entry = owner_of(extension_entries()[asker.name].framework)
         if not entry or (asker and owner_of(asker.name) is entry) or (frameworks and not asker):
             return _NOTHING
         return _lack("binary", wanted, self._owners.named(entry.install_name), asker=asker)
+
+    def _in_a_checkout(self, path: str) -> Party | None:
+        """A package that was built in place lies in a folder of its own name."""
+        folders = re.split(r"[/\\]", path)[-3:-1]
+        return next(filter(None, map(self._owners.of_module, reversed(folders))), None)
 
     def _extension(self, lacking: Lacking) -> Party | None:
         """The one that the error names; else the innermost on the stack; else the first in the text."""

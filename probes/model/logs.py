@@ -76,6 +76,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     cuda: Verbatim[str | None] = None  # the toolkit that the writer says is installed
     cudnn: Verbatim[str | None] = None
     hearsay: Verbatim[tuple[str, ...]] = ()  # what only prose states: "cards", "driver", and distributions
+    assumed: Verbatim[tuple[str, ...]] = ()  # distributions that are taken for the default index's build
 
     failures: tuple[Failure, ...] = ()  # the one that ended the program first
     failed_build: FailedBuild | None = None

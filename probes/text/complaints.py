@@ -8,7 +8,10 @@ from probes.model.logs import Complaint, Grievance, Quote
 from probes.text.prose import Line, as_text, pattern
 
 _LONGEST_QUOTE = 200
-_GPU = r"(?:\b(?:e?gpus?|cuda|mps|(?:graphics?|video|nvidia|amd) card|[rg]tx ?\d{3,4}\w*|radeon|rx ?\d{3,4})\b)"
+_GPU = (
+    r"(?:\b(?:e?gpus?|cuda|mps|(?:graphics?|video|nvidia|amd) card|[rg]tx ?\d{3,4}\w*|radeon|rx ?\d{3,4}"
+    r"|[1-5]0[5-9]0(?: ?ti)?)\b)"
+)
 _NOT = r"(?:\b(?:not|never|no longer|cannot|unable to|fail(?:s|ed|ing)? to|(?:does|do|is|ca|wo)nt|stopped)|n't)"
 _WORDS = r"(?:[^\s.,;!?]{1,24} )"
 _CHINESE_GPU = "(?:gpu|cuda|显卡|顯卡|顯示卡|独显|獨顯)"

@@ -29,7 +29,7 @@ _PACKAGE_LINES = (
     rf"but you(?:'ll)? have {_NAME} {_VERSION} which",
     rf"^Name: {_NAME} Version: {_VERSION}",
 )
-_VERSION_FIELD = rf"^(NAMES)(?: version)?: +{_VERSION}"  # collect_env, jax.print_environment_info
+_NUMPY_FIELD = rf"^(numpy): {_VERSION}"  # jax.print_environment_info
 _INSTALL_LOG = r"Successfully installed((?:\s+[\w.-]{1,60}-[0-9][\w.+]{0,40}){1,400})"
 _CONDA_ROW = r"^(?:\[conda\] )?(?:NAMES)[\x20\t]+[0-9]\S{0,30}[\x20\t]+(?!pypi)(\w*(?:py|h|cpu|cuda)[\w.]{2,60})"
 
@@ -86,12 +86,11 @@ def _any_of(names: list[str]) -> str:
 
 
 def _mentions(excerpt: Excerpt) -> Iterator[_Mention]:
-    field_names = ["numpy", "PyTorch", "jax", "jaxlib"]
     for entry in entries():
         for pattern in entry.version_lines:
             for match in excerpt.all(pattern):
                 yield _Mention(match.start(), entry.distributions[0], match[1])
-    for pattern in (*_PACKAGE_LINES, _VERSION_FIELD.replace("NAMES", _any_of(field_names))):
+    for pattern in (*_PACKAGE_LINES, _NUMPY_FIELD):
         for match in excerpt.all(pattern):
             yield _Mention(match.start(), match[1], match[2])
     for log in excerpt.all(_INSTALL_LOG):

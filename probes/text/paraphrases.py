@@ -38,7 +38,10 @@ _RETOLD = (
         rf"|(?:gpu|card|capability){_NEAR}too (?:old|low|new)|(?:显卡|顯卡|顯示卡|算力).{{0,6}}(?:太|过"
         rf"|過)[低旧舊老新]",
     ),
-    ("gpu.not-passed-through", rf"device.plugin{_NEAR}(?:crashloop|fail|error)|could not register device plugin"),
+    (
+        "gpu.not-passed-through",
+        rf"device.plugin{_NEAR}(?:crashloop|fail|error|\bno gpu|not )|could not register device plugin",
+    ),
     ("package.numpy", r"numpy is not available"),
     (
         "cpu.instructions-missing",

@@ -145,6 +145,7 @@ class _Scanner:
         if len(anchors) > BUSY_BLOCK:
             searched = block.without_repeats()
             anchors = matcher.find_matches_as_indexes(searched.squashed, overlapping=True)
+            anchors = _in_new_surroundings(anchors, searched)
         for anchor, start, end in anchors:
             for signature in announced[anchor]:
                 if signature:
@@ -174,6 +175,15 @@ class _Scanner:
         for number, line in enumerate(block.text.split("\n")[start:end], block.first_line + start):
             if len(line) >= len(self.lines.get(number, "")):  # the overlap may hold only a line's end
                 self.lines[number] = line[:KEPT_LINE]
+
+
+def _in_new_surroundings(anchors: list[tuple[int, int, int]], block: _Block) -> list[tuple[int, int, int]]:
+    """A pattern sees only so far, so the same text around the same anchor gives the same answer."""
+    first: dict[tuple[int, int], tuple[int, int, int]] = {}
+    for found in anchors:
+        anchor, start, end = found
+        first.setdefault((anchor, hash(block.squashed[max(0, start - REACH) : end + REACH])), found)
+    return list(first.values())
 
 
 def _match(signature: Signature, block: _Block, start: int, end: int) -> tuple[int, int] | None:

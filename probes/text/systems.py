@@ -60,7 +60,9 @@ _32_BIT = (
 def system_in(excerpt: Excerpt, prose: str, architecture: str | None, *, has_nvidia_driver: bool) -> Fact[System]:
     by_signs = _by_signs(excerpt, has_nvidia_driver)
     is_wsl = by_signs in (None, "linux") and _WSL.search(excerpt.text) is not None
-    name = by_signs or ("linux" if is_wsl else _by_names(excerpt.text))
+    name = by_signs or ("linux" if is_wsl else _by_names(excerpt.text, may_be_a_mac=not has_nvidia_driver))
+    is_container = _CONTAINER.search(prose) is not None
+    name = name or ("linux" if is_container else None)
     if not name:
         return UNKNOWN
     is_jetson = name == "linux" and _JETSON.search(excerpt.text) is not None
@@ -74,7 +76,7 @@ def system_in(excerpt: Excerpt, prose: str, architecture: str | None, *, has_nvi
         family=next(families, None),
         architecture=architecture,
         wsl=is_wsl,
-        container=_CONTAINER.search(prose) is not None,
+        container=is_container,
         jetson=is_jetson,
         hosted=next((host for host, words in _HOSTS.items() if name == "linux" and words.search(prose)), None),
     )
@@ -100,10 +102,10 @@ def _by_signs(excerpt: Excerpt, has_nvidia_driver: bool) -> Os | None:
     return "linux" if linux_signs else None
 
 
-def _by_names(text: str) -> Os | None:
+def _by_names(text: str, *, may_be_a_mac: bool = True) -> Os | None:
     """The one named most often; of equals, the first."""
     found = {name: [match.start() for match in words.finditer(text)] for name, words in _NAMES.items()}
-    if "NVIDIA" in text:
+    if "NVIDIA" in text or not may_be_a_mac:
         found["macos"] = []
     named = [name for name in found if found[name]]
     return max(named, key=lambda name: (len(found[name]), -found[name][0]), default=None)

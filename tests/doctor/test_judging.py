@@ -91,6 +91,6 @@ def test_untrusted_facts_only_warn_and_are_never_acted_on():
 
 def test_of_a_hypothetical_machine_nothing_is_left_to_ask():
     nothing_known = Snapshot(partial=True)
-    assert diagnose(nothing_known).report.ask == "accel-doctor report"
+    assert diagnose(nothing_known).report.ask.startswith("nvidia-smi")
     report = diagnose(replace(nothing_known, hypothetical=True)).report
     assert (report.ask, report.inconclusive) == (None, ())

@@ -14,6 +14,7 @@ from probes.model.facts import UNKNOWN, Absent, Seen
 from probes.model.runs import Run, Symptom
 from tests.cases import CASES, HEALTHY, SOUND, with_build, with_packages
 from tests.lab.machine import CRASHED
+from tests.tickets import FAULTS
 
 
 def findings(snapshot):
@@ -27,7 +28,9 @@ def errors(snapshot):
 
 
 def test_every_rule_that_reads_facts_has_a_case_and_a_page():
-    assert set(CASES) == {rule.id for rule in RULES.values() if rule.checks}
+    only_in_tickets = {"package.build-failed", "package.unsupported-platform"}
+    assert only_in_tickets <= {ticket.cause for ticket in FAULTS.values()}
+    assert set(CASES) | only_in_tickets == {rule.id for rule in RULES.values() if rule.checks}
     assert [rule.id for rule in RULES.values() if not str(rule.page)] == []
 
 

@@ -21,6 +21,7 @@ from tests.lab.machine import CRASHED, run_installed
 from tests.lab.spellings import SPELLINGS
 from tests.samples import CUDNN_LOG
 
+ASK = "nvidia-smi; python -VV; python -m pip list"
 SEGMENTS = [value for value in vars(samples).values() if isinstance(value, str)]
 
 
@@ -77,7 +78,7 @@ def ids(text):
         (samples.DEVICE_QUERY + "tensorflow-gpu==1.12.0", None),
         ("torch==2.1.0+cu121\nIs CUDA available: True\nNvidia driver version: 470.161.03", None),
         ("_CudaDeviceProperties(name='Quadro K600', major=3, minor=0, total_memory=981MB)", "gpu.below-minimum"),
-        ("### TensorFlow version\n\ntf 2.18\n\n### GPU model and memory\n\nGTX 960 2GB", "gpu.not-in-build"),
+        ("No GPU found\n### TensorFlow version\n\ntf 2.18\n\n### GPU model\n\nGTX 960 2GB", "gpu.not-in-build"),
         (
             samples.COLLECT_ENV.replace("+cpu", "").replace("None", "12.1") + "Is CUDA available: False",
             "validation.cpu-fallback",
@@ -127,7 +128,7 @@ def test_an_error_that_is_printed_and_passed_over_is_harmless():
         ("ERROR: No matching distribution found for torch", "PyTorch"),
         ("ERROR: No matching distribution found for jaxlib", "JAX"),
         ("ERROR: No matching distribution found for tensorflow-macos", "TensorFlow"),
-        ("ERROR: No matching distribution found for torch==1.13.1", "a Python that this release has wheels for"),
+        ("ERROR: No matching distribution found for torch==1.13.1", "Python 3.7 to 3.11"),
         ("Can't find libdevice directory ${CUDA_DIR}/nvvm/libdevice.", "xla_gpu_cuda_data_dir"),
         ("OSError: CUDA_HOME environment variable is not set. Please set it to your CUDA install root.", "toolkit"),
         ("RuntimeError: cuDNN version 91100 is not compatible with devices with SM < 7.5.", "below 9.11"),
@@ -168,7 +169,7 @@ def test_a_text_that_cannot_decide_says_what_to_ask():
 
 def test_nothing_recognised_is_exit_3_and_no_guess():
     answer = run_installed("explain", "-", "--format", "json", stdin=b"it is slow since Tuesday\n")
-    assert (answer.code, answer.json["findings"], answer.json["ask"]) == (3, [], "accel-doctor report")
+    assert (answer.code, answer.json["findings"], answer.json["ask"]) == (3, [], ASK)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from fixes.knowledge.published import published_of, variants_of
 from fixes.planning.draft import Draft
 from fixes.planning.installers import pip_program
 from fixes.wants import Command
-from probes.catalog.libraries import is_framework, owner_of
+from probes.catalog.libraries import entries, is_framework, owner_of
 from probes.catalog.modules import listed_supplier
 from probes.model.logs import FailedBuild, Obstacle, Refusal
 from probes.requirements import requirement_name
@@ -109,7 +109,8 @@ def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
         draft.advise(summary, _pip(draft, "install", meant))
         return
     tag = (refusal.version or "").partition("+")[2]
-    if tag and (index := (entry or owner_of("torch")).install.tagged_index):  # type: ignore[union-attr]
+    index = next((one.install.tagged_index for one in entries() if refusal.package.startswith(one.related)), None)
+    if tag and index:
         summary = _("The {tag} builds are on PyTorch's own index, which the installer must be given.", tag=tag)
         wanted = f"{refusal.package}=={refusal.version}"
         draft.advise(summary, _pip(draft, "install", wanted, "--extra-index-url", index.format(tag=tag)))
@@ -120,7 +121,7 @@ def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
         summary = _(
             "Use a 64-bit Python of a release that {package} has wheels for, most often an older one such as 3.10 or "
             "3.11; or install a release of it that has a wheel for this Python. Upgrade pip first.",
-            package=refusal.package,
+            package=entry.label if entry else refusal.package,
         )
         draft.advise(summary, _pip(draft, "install", "--upgrade", "pip"))
         return

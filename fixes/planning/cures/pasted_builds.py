@@ -18,6 +18,7 @@ from probes.wording.lists import joined
 
 # With no card named, the best build is the one that serves most of these: GTX 10, RTX 20, RTX 30 and 40, RTX 50.
 _COMMON_CAPABILITIES = ("6.1", "7.5", "8.6", "12.0")
+_CUDNN_ON_CONDA = ("8.0", "8.1")  # for another, its solver takes a later 8, which serves as well
 
 
 def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) -> bool:
@@ -179,8 +180,7 @@ def _brings_cuda(entry: Entry, version: str) -> bool:
 def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple[tuple[str, ...], list[Command]]:
     pip, install = pip_program(draft.situation.python), entry.install
     if row.tag and install.tagged_index:
-        names = next((build.add_ons[:1] for build in install.vendor_builds if build.add_ons), ())
-        names += tuple(name for name in ("torchaudio",) if name in draft.snapshot.installed)
+        names = install.add_ons[:1] + tuple(name for name in install.add_ons[1:] if name in draft.snapshot.installed)
         wanted = (f"{entry.install_name}=={version}", *names)
         index = install.tagged_index.format(tag=row.tag)
         removal = (*pip, "uninstall", "-y", entry.install_name, *names)
@@ -211,10 +211,10 @@ def toolkit_commands(
     if older(cuda, "9.2"):
         return []
     specs = [f"cudatoolkit={cuda}"]
-    if cudnn:
-        specs.append(
-            "cudnn=7.6" if major(cudnn) == 7 else f"cudnn={cudnn if cudnn in ('8.0', '8.1') else major(cudnn)}"
-        )
+    if major(cudnn) == 7:
+        specs.append("cudnn=7.6")  # the last 7, which serves every build for an earlier one
+    elif cudnn:
+        specs.append(f"cudnn={cudnn if cudnn in _CUDNN_ON_CONDA else major(cudnn)}")
     return [("conda", "install", "-c", "conda-forge", *specs)]
 
 

@@ -20,12 +20,23 @@ def system_library(draft: Draft, want: wants.SystemLibrary) -> None:
     command = system_libraries.install_command(want.soname, draft.snapshot.os, family)
     commands = (command,) if command else ()
     twin = system_libraries.headless_twin(want.asker, want.soname)
+    if draft.snapshot.untrusted and want.asker and want.asker.endswith("-headless"):  # a path names no distribution
+        want = wants.SystemLibrary(soname=want.soname, asker=want.asker.removesuffix("-headless"))
+        twin = system_libraries.headless_twin(want.asker, want.soname)
     if want.asker and twin and package and is_version(package.version) and package.installer != "conda":
         remove = tuple(name for name in (want.asker, twin) if name in draft.snapshot.installed)
         swap = _("Replace {package} with {twin}, which does without that library.", package=want.asker, twin=twin)
         draft.install(Install(requirements=(f"{twin}=={package.version}",), remove=remove), swap)
         summary = _(
             "Or, if you need its windows, install the system package that holds {library}.", library=want.soname
+        )
+    elif twin and draft.snapshot.untrusted:
+        summary = _(
+            "Install the system package that holds {library}; or, if you need no windows, replace {package} "
+            "with {twin}.",
+            library=want.soname,
+            package=want.asker,
+            twin=twin,
         )
     else:
         summary = _("Install the system package that holds {library}.", library=want.soname)
