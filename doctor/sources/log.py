@@ -6,7 +6,7 @@ from probes.failures.pasted import pasted_failures
 from probes.model.logs import LogFacts, Quote
 from probes.model.snapshot import Snapshot
 from probes.text.closed_screens import Closings
-from probes.text.excerpt import Excerpt, wrap_width
+from probes.text.excerpt import Excerpt, without_monotony, wrap_width
 from probes.text.log_facts import facts_in
 from probes.text.own_screen import printed_causes
 from probes.text.scan import Scan
@@ -19,7 +19,7 @@ class Log(msgspec.Struct, frozen=True, kw_only=True):
 
     def snapshot(self) -> Snapshot:
         # A table's rows are as equal in length as wrapped lines, so both readings are tried and the richer one stands.
-        lines = self.scanned.lines
+        lines = without_monotony(self.scanned.lines)
         widths = dict.fromkeys((None, wrap_width(lines.values())))
         richest = max((self._reading(Excerpt(lines, width)) for width in widths), key=_richness)
         return msgspec.structs.replace(
@@ -59,7 +59,7 @@ def failure_beside(report: Snapshot, scanned: Scan) -> Quote | None:
         is_the_reports = symptom.finding in own or '":' in symptom.text
         if symptom.certain and not (is_mild or is_the_reports):
             return Quote(text=symptom.text, source=symptom.source)
-    for failure in pasted_failures(Excerpt(scanned.lines), {}):
+    for failure in pasted_failures(Excerpt(without_monotony(scanned.lines)), {}):
         if failure.frames:
             return Quote(text=in_words(failure.error), source=failure.source)
     return None

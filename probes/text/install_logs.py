@@ -76,7 +76,7 @@ _OBSTACLES: tuple[tuple[Obstacle | None, str], ...] = (
 _NOT_FOUND = (
     rf"(?:satisfies the requirement|No matching distribution found for) {_NAME}(?:\[[\w,-]+\])?(?:==([\w.+]+))?",
     rf"Distribution `{_NAME}==([\w.+]+)[^`]{{0,200}}` can't be installed because it doesn't have",
-    rf"{_NAME}-(\d[\w.+]*)-[\w.-]+\.whl is not a supported wheel",
+    rf"(?<![\w.-]){_NAME}-(\d[\w.+]{{0,40}})-[\w.-]{{1,120}}\.whl is not a supported wheel",
 )
 
 

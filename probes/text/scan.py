@@ -179,10 +179,11 @@ class _Scanner:
 
 def _in_new_surroundings(anchors: list[tuple[int, int, int]], block: _Block) -> list[tuple[int, int, int]]:
     """A pattern sees only so far, so the same text around the same anchor gives the same answer."""
-    first: dict[tuple[int, int], tuple[int, int, int]] = {}
+    first: dict[tuple[int, int, int], tuple[int, int, int]] = {}
     for found in anchors:
         anchor, start, end = found
-        first.setdefault((anchor, hash(block.squashed[max(0, start - REACH) : end + REACH])), found)
+        before, after = block.squashed[max(0, start - REACH) : start], block.squashed[end : end + REACH]
+        first.setdefault((anchor, hash(before), hash(after)), found)
     return list(first.values())
 
 

@@ -188,6 +188,14 @@ def test_the_tables_hold_patterns_pins_and_findings_that_exist():
     assert all(re.compile(cure.pattern) and set(cure.findings) <= set(RULES) for cure in cures())
 
 
+@pytest.mark.parametrize("repeats", [2, 300, 9000])
+def test_an_error_among_its_near_misses_is_found_on_its_own_line(repeats):
+    near_misses = "12:00:01 ImportError: libfoo.so.1: cannot open shared object file\n" * repeats
+    text = near_misses + "ImportError: libcublas.so.10.0: cannot open shared object file\n" + near_misses
+    symptoms = doctor.explain(text).snapshot.symptoms
+    assert [(one.finding, one.source) for one in symptoms] == [("cuda.library-missing", f"line {repeats + 1}")]
+
+
 @pytest.mark.parametrize(
     "line",
     [
