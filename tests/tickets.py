@@ -31,7 +31,77 @@ def smi(card, driver):
     return f"name, driver_version\nNVIDIA {card}, {driver}\n"
 
 
+NO_DRIVER = "RuntimeError: Found no NVIDIA driver on your system.\n"
+REFUSED = "ERROR: No matching distribution found for {}\n"
+NO_TORCH = traceback(error="ModuleNotFoundError: No module named 'torch'")
+
 FAULTS = {
+    # Machines that the ticket is not about, and ones that are easily mistaken.
+    "a platform that is denied": Ticket("I do not use WSL or Jetson.\n" + NO_SMI, "driver.not-loaded", "modprobe"),
+    "the machine where it works": Ticket(
+        "It works on Colab but on my PC (RTX™ 3070, Ubuntu):\n" + NO_SMI, "driver.not-loaded", "dkms", "runtime"
+    ),
+    "a friend's Mac": Ticket(
+        "My friend uses a MacBook. I have Windows and a 3060.\n" + NOT_COMPILED, "framework.cpu-only-build", "whl/cu"
+    ),
+    "a Jetson by its module's name": Ticket("Orin NX 16GB\n" + NO_DRIVER, "driver.missing", "JetPack", "nvidia.com"),
+    "WSL by another name": Ticket("Ubuntu 16.04 on Win10\n" + NO_SMI, "gpu.not-passed-through", "WSL", "modprobe"),
+    "a card beside a processor's graphics": Ticket(
+        "Radeon Graphics, Windows 11, 4060 laptop\n" + NOT_COMPILED, "framework.cpu-only-build", "whl/cu", "directml"
+    ),
+    "a card that makes any cure pointless": Ticket("GTX 760\n" + NOT_COMPILED, "gpu.below-minimum", "CPU", "torch=="),
+    "a name of several chips": Ticket("GT 730, torch 2.1.0\n" + NO_KERNEL, "gpu.not-in-build", r"torch==1\.2", "cu12"),
+    "a Radeon that the builds serve": Ticket(
+        "RX 6800, torch 2.4.0+rocm6.1\nRuntimeError: HIP error: invalid device function\n",
+        "rocm.unsupported-gpu",
+        "HIP_VISIBLE_DEVICES",
+        "GFX_VERSION=",
+    ),
+    # A command must be able to work.
+    "a missing framework, for its card": Ticket("Windows, RTX 4070\n" + NO_TORCH, "package.missing", "whl/cu1"),
+    "a pin with no wheel for the Python": Ticket(
+        "Python 3.12\nAttributeError: module 'numpy' has no attribute 'float'.\n",
+        "package.numpy",
+        r"Python 3\.11.*numpy<1\.24",
+        "pip install",
+    ),
+    "a CUDA tag on a Mac": Ticket(
+        "macOS\n" + REFUSED.format("torch==2.1.0+cu118"), "python.unsupported", "plain", "whl"
+    ),
+    "a tag that was never built": Ticket(
+        REFUSED.format("torch==2.1.0+cu102"), "python.unsupported", "cu118, cu121", "whl/cu102"
+    ),
+    "a tag, on too new a Python": Ticket(
+        "Python 3.12\n" + REFUSED.format("torch==1.13.1+cu117"), "python.unsupported", r"3\.7 to 3\.11", "whl/cu117"
+    ),
+    "an Intel Mac": Ticket("Intel MacBook, Python 3.13\n" + REFUSED.format("torch"), "python.unsupported", r"2\.2\.2"),
+    "a mistyped name": Ticket(REFUSED.format("torchh"), "python.unsupported", "torchh is spelt", "PyTorch"),
+    "a folder's name is not installed from the index": Ticket(
+        "Processing ./apex\nNo module named 'torch'\nFailed building wheel for apex\n",
+        "package.build-failed",
+        "--no-build-isolation",
+        "isolation apex",
+    ),
+    "the archive before the one that failed": Ticket(
+        "Collecting foo\n  Downloading foo-1.0.tar.gz\nCollecting git+https://example.org/bar.git\n"
+        "  error: subprocess-exited-with-error\n  No module named 'torch'\n",
+        "package.build-failed",
+        "torch first",
+        "foo",
+    ),
+    "a CUDA build on a Mac": Ticket(
+        "Mac M1\n" + PIP_FAILED.format("nerfacc", "OSError: CUDA_HOME environment variable is not set."),
+        "package.build-failed",
+        "no CUDA",
+        "toolkit",
+    ),
+    "an extension that asks for another CUDA": Ticket(
+        traceback(
+            f"{SITE}/torch_sparse/__init__.py", error="OSError: libcudart.so.10.2: cannot open shared object file"
+        ),
+        "cuda.library-missing",
+        "torch-sparse was built for another CUDA",
+    ),
     # Prose and forms.
     "a new card, by its bare number": Ticket(
         "# Cannot generate\n\nI moved to a 5080, with torch 2.4.1+cu124.\n" + NO_KERNEL,
@@ -290,7 +360,15 @@ FAULTS = {
     ),
 }
 
+HEALTHY = smi("GeForce RTX 4090", "550.54.14")
 UNEXPLAINED = {
+    "a complaint with no pronoun": "Training is ten times slower than last week.\n" + HEALTHY,
+    "a Chinese one with no word for an error": "程序跑到一半就退出了\n" + HEALTHY,
+    "a retold empty list": "tf.config.list_physical_devices('GPU') returns []\n" + HEALTHY,
+    "the C library's abort": "free(): invalid pointer\n" + HEALTHY,
+    "an exception with no message": "AssertionError\n" + HEALTHY,
+    "an index out of reach": "WARNING: Retrying after connection broken by 'ProxyError'\n" + REFUSED.format("torch"),
+    "a build that recovered": "Failed building wheel for fairseq\nSuccessfully installed fairseq-0.10.2\n",
     "a traceback": traceback(error="KeyError: 'sampler'"),
     "a traceback beside tools' output": smi("GeForce RTX 3060", "550.54.14") + traceback(error="RuntimeError: odd"),
     "a traceback that is cut off": 'torch==2.4.0\nTraceback (most recent call last):\n  File "a.py", line 3, in f\n',

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from doctor.judging.candidates import Candidate, same_scope
 from doctor.judging.stages import Stage
 
+HOPELESS = "gpu.below-minimum"  # even where the card is only named, no other cure is worth trying
 _CERTAIN, _SUSPECTED, _FEARED = range(3)
 
 
@@ -41,7 +42,8 @@ def could_explain(cause: Candidate, effect: Candidate) -> bool:
     if effect.failed and cause.breaks not in (None, "import", effect.failed):
         return False
     # A guess explains only another guess, or a failure that names no cause of its own.
-    if not cause.certain and effect.certain and effect.rule.stage != Stage.VALIDATION:
+    is_a_guess = not cause.certain and cause.rule.id != HOPELESS
+    if is_a_guess and effect.certain and effect.rule.stage != Stage.VALIDATION:
         return False
     return any(fnmatchcase(effect.rule.id, pattern) for pattern in cause.rule.explains)
 

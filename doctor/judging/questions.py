@@ -22,7 +22,8 @@ def question(judgement: Judgement, *, is_inconclusive: bool) -> str | None:
         return _general(snapshot) if is_inconclusive else None
     if root.rule.stage in (Stage.PYTHON, Stage.INSTALL, Stage.PACKAGES):
         return _for_the_shell(_PACKAGES, snapshot)
-    if root.rule.ask and snapshot.os in (None, "linux") and not root.is_last_resort:  # the rules' commands are Linux's
+    is_a_linux_pc = snapshot.os in (None, "linux") and not snapshot.is_jetson  # which the rules' commands are for
+    if root.rule.ask and is_a_linux_pc and not root.is_last_resort:
         return root.rule.ask
     return _general(snapshot)
 
@@ -32,6 +33,8 @@ def _general(snapshot: Snapshot) -> str:
         return own
     if snapshot.os == "macos":
         return f"sw_vers; {_PACKAGES}"
+    if snapshot.is_jetson:
+        return f"cat /etc/nv_tegra_release; {_PACKAGES}"
     if snapshot.log.other_card:
         return _for_the_shell(f"rocminfo | grep gfx; {_PACKAGES}" if snapshot.os == "linux" else _PACKAGES, snapshot)
     return _for_the_shell(f"nvidia-smi; {_PACKAGES}", snapshot)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from doctor.judging.candidates import Candidate
 from doctor.judging.case import Case
-from doctor.judging.causes import could_explain
+from doctor.judging.causes import HOPELESS, could_explain
 from doctor.judging.stages import CUDA_STAGES, Stage
 from doctor.judging.troubles import MISTAKE
 from probes.catalog.libraries import entry_of
@@ -32,8 +32,13 @@ def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
     causes = [one for one in kept if one.severity != "note" and one.rule.stage != Stage.VALIDATION]
     if any(not cause.is_last_resort for cause in causes):
         kept = [candidate for candidate in kept if not candidate.is_last_resort]
+    for spare in [candidate for candidate in kept if candidate.is_last_resort][1:]:
+        kept.remove(spare)
     if not any(candidate.severity == "error" and candidate.certain for candidate in kept):
         _confirm_first_cause(kept, topic)
+    for candidate in kept:
+        if candidate.rule.id == HOPELESS and candidate.severity == "warning" and topic.is_of_the_gpu:
+            candidate.severity = "error"
     return kept
 
 

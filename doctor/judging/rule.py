@@ -152,9 +152,19 @@ def tailors(*findings: str) -> Callable[[Tailor], Tailor]:
     return register
 
 
-def by_message(finding: str, stage: Stage, *, title: Message, page: Message, wants: tuple[Want, ...]) -> None:
+def by_message(
+    finding: str,
+    stage: Stage,
+    *,
+    title: Message,
+    page: Message,
+    wants: tuple[Want, ...],
+    explains: tuple[str, ...] = (),
+) -> None:
     """Declare a fault that only messages raise."""
-    DECLARED[finding] = Rule(id=finding, stage=stage, title=title, page=page, explains=IMPORT, wants=wants)
+    DECLARED[finding] = Rule(
+        id=finding, stage=stage, title=title, page=page, explains=(*IMPORT, *explains), wants=wants
+    )
 
 
 def harmless(finding: str, *, title: Message, page: Message, implies: Implication | None = None) -> None:

@@ -30,6 +30,11 @@ def ticket_gaps(judgement: Judgement) -> Iterator[str]:
 
 def _unexplained(snapshot: Snapshot, *, has_warning: bool) -> str | None:
     log = snapshot.log
+    if log.refusal and log.unreachable_index:
+        return _(
+            "Why the installer cannot reach its index ({line}): look at the network, the proxy and the certificates.",
+            line=shortened(log.unreachable_index.text),
+        )
     for failure in log.failures[:1]:
         if not is_accounted_for(failure, [symptom for symptom in snapshot.symptoms if not is_a_crash(symptom)]):
             error = shortened(in_words(failure.error))

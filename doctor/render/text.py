@@ -110,8 +110,8 @@ def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:
 
 
 def _notes(report: Report, screen: Screen) -> Iterator[str]:
-    label = _("Harmless") if report.snapshot.untrusted else _("Note")
     for finding in report.findings:
+        label = _("Harmless") if report.snapshot.untrusted and finding.id != "note.program-error" else _("Note")
         # The user has not seen the output of our own run, so its noise needs no comment.
         is_own_noise = any(evidence.quoted_from == "output" for evidence in finding.evidence)
         if finding.severity == "note" and not is_own_noise:

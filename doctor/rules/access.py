@@ -119,8 +119,8 @@ def mig_empty(case: Case) -> Said:
 _SPARES = re.compile("GROWTH|PREALLOCATE|allocator")  # among the variables that the workloads run under
 _FREE_MEMORY = Advice(
     summary=N_(
-        "Lower the batch size, the resolution or the model's precision, or close what else uses the GPU's memory: "
-        "nvidia-smi lists it."
+        "Lower the batch size, the resolution or the model's precision, or close what else uses the GPU's memory. "
+        "On an NVIDIA card, nvidia-smi lists that."
     )
 )
 

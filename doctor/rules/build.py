@@ -49,10 +49,11 @@ _INTERFACES = {"directml": "DirectML", "vulkan": "Vulkan"}
 )
 def cpu_only(case: Case) -> Said:
     another_uses_it = any(entry_of(build.framework).is_framework for build in case.cuda_builds)
+    goes_unused = case.shows("validation.cpu-fallback") and not (case.snapshot.untrusted and case.cuda_starts)
     for build in case.snapshot.builds:
         if build.accelerator == "none" and not _may_be_for_windows(case, build):
             yield from _without_cuda(case, build, another_uses_it)
-        elif not build.accelerator and case.shows("validation.cpu-fallback") and _is_cpu_by_default(case, build):
+        elif not build.accelerator and goes_unused and _is_cpu_by_default(case, build):
             title = _("{build} from the default index is built for the CPU only", build=named(build))
             is_stated = build.distribution in case.snapshot.log.hearsay
             yield Problem(title=title, framework=build.framework, is_last_resort=is_stated)

@@ -1,15 +1,20 @@
 """Installs that failed, as a pasted log shows them."""
 
+import msgspec
+
 from doctor.judging.case import Case, sourced
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, check_for, rule, tailors
+from doctor.judging.rule import IMPORT, Said, check_for, disproves, rereads, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.traced import traced, troubles_of
 from fixes.knowledge.platforms import Gap, gaps_on
+from fixes.knowledge.published import variants_of
 from fixes.wants import Advice, Buildable, InstallableRelease, OtherPlatform, Want
 from probes.catalog.libraries import owner_of
 from probes.model.facts import seen
 from probes.model.logs import FailedBuild, Obstacle, Refusal
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
 from probes.wording import N_, Message, _
 
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "linux": N_("Linux on Arm")}
@@ -92,10 +97,28 @@ def _stopped_by(build: FailedBuild) -> str:
     return _("{package} could not be built from source", package=package)
 
 
+@disproves("python.unsupported")
+def index_was_not_reached(snapshot: Snapshot) -> bool:
+    return snapshot.log.unreachable_index is not None
+
+
+@rereads("python.unsupported")
+def may_not_exist(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """An installer refuses a mistyped name or number in the same words."""
+    refusal = snapshot.log.refusal
+    if not refusal:
+        return symptom
+    entry = owner_of(refusal.package)
+    is_published = entry and (not refusal.version or variants_of(entry.name, refusal.version))
+    return symptom if is_published else msgspec.structs.replace(symptom, certain=False)
+
+
 @check_for("python.unsupported")
 def no_wheel_found(case: Case) -> Said:
     refusal = case.snapshot.log.refusal
-    if not refusal or case.shows("python.unsupported", "tensorflow.windows-no-gpu", "tensorflow.gpu-package-removed"):
+    if not refusal or index_was_not_reached(case.snapshot):
+        return
+    if case.shows("python.unsupported", "tensorflow.windows-no-gpu", "tensorflow.gpu-package-removed"):
         return
     if all(gap.package != refusal.package for gap in gaps_on(seen(case.snapshot.system))):
         yield Problem(
@@ -115,4 +138,4 @@ def _asked(refusal: Refusal) -> str:
 @tailors("python.unsupported")
 def release_that_was_refused(case: Case) -> tuple[Want, ...] | None:
     refusal = case.snapshot.log.refusal
-    return (InstallableRelease(refusal=refusal),) if refusal and owner_of(refusal.package) else None
+    return (InstallableRelease(refusal=refusal),) if refusal else None

@@ -74,9 +74,16 @@ def _supply(case: Case, trouble: Trouble) -> Want:
                 name=entry.name,
             )
         )
-    if entry and entry.is_framework and {"cuda", "rocm"}.intersection(case.goals) and not case.snapshot.untrusted:
+    if entry and entry.is_framework and _has_a_gpu_to_serve(case):
         return FrameworkAdded(framework=entry.name)
     return searched(trouble)
+
+
+def _has_a_gpu_to_serve(case: Case) -> bool:
+    snapshot = case.snapshot
+    if snapshot.untrusted:
+        return bool(case.cards or snapshot.log.other_card) and snapshot.os != "macos"
+    return not {"cuda", "rocm"}.isdisjoint(case.goals)
 
 
 @check_for("package.damaged")

@@ -54,4 +54,5 @@ by_message(
     title=N_("The provider has no TPU to give"),
     page=N_("The zone is full, or the account has used its quota. Nothing on this machine is at fault."),
     wants=(Advice(summary=N_("Try again later, or in another zone or with another TPU type; or ask for more quota.")),),
+    explains=("tpu.address-missing", "tpu.unreachable"),
 )

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+import msgspec
+
 from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem, unanswered
-from doctor.judging.rule import Said, check_for, rule, tailors
+from doctor.judging.rule import Said, check_for, rereads, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.rules.common import named, with_way_round
 from fixes.knowledge.advice import LOAD_AMDGPU, join_group
@@ -14,7 +16,9 @@ from probes.gpus import selecting_variable
 from probes.machine.pci import AMD
 from probes.model.builds import Build
 from probes.model.facts import Absent, Seen, seen
-from probes.platforms.amd_cards import overrides_for
+from probes.model.runs import Symptom
+from probes.model.snapshot import Snapshot
+from probes.platforms.amd_cards import is_in_usual_builds, overrides_for
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
@@ -89,14 +93,30 @@ def _override_for(targets: Sequence[str], actual: Sequence[str]) -> tuple[Want, 
 @tailors("rocm.unsupported-gpu")
 def for_the_card_in_a_log(case: Case) -> tuple[Want, ...] | None:
     card = case.snapshot.log.other_card
+    if card and card.target and is_in_usual_builds(card.target):
+        summary = N_(
+            "Recent ROCm builds have code for {target}, so the program may be using the processor's own graphics: "
+            "select the card with HIP_VISIBLE_DEVICES=0, or 1, and unset HSA_OVERRIDE_GFX_VERSION. Otherwise upgrade "
+            "the build, or compile the failing extension again with PYTORCH_ROCM_ARCH={target}.",
+            target=card.target,
+        )
+        return (Advice(summary=summary),)
     if card and card.target:
         summary = N_(
             "Install a ROCm build that lists {target}, or build one with PYTORCH_ROCM_ARCH={target}. No "
-            "override is known to help this GPU.",
+            "override is known to help this GPU. Failing that, use the CPU or another card.",
             target=card.target,
         )
         return _override_for((), [card.target]) or (Advice(summary=summary),)
     return (_BY_TARGET,) if case.snapshot.untrusted else None
+
+
+@rereads("rocm.unsupported-gpu")
+def may_be_another_gpu(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    card = snapshot.log.other_card
+    if card and card.target and is_in_usual_builds(card.target):
+        return msgspec.structs.replace(symptom, certain=False)
+    return symptom
 
 
 def _wrong_override(build: Build, actual: Sequence[str], override: str) -> Problem:

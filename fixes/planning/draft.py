@@ -134,9 +134,9 @@ class Draft:
             self.add(Step(summary, "safe", (self.situation.fix_command(*options),)))
             return
         commands = installers.create_commands(stack, folder, self.snapshot.os, "conda" if stack.conda else "uv")
-        if stack.conda and self.snapshot.untrusted:
+        if stack.conda and self.snapshot.untrusted and self.snapshot.os != "windows":
             summary = joined(summary, _("On Linux, put the environment's lib folder on LD_LIBRARY_PATH."), by=" ")
-        elif stack.conda:  # installed like this, a library does not find conda's CUDA
+        elif stack.conda and not self.snapshot.untrusted:  # installed like this, a library does not find conda's CUDA
             commands += (("accel-doctor", "fix", "--python", folder),)
             summary = joined(summary, _("The last command makes its CUDA libraries reachable."), by=" ")
         self.add(Step(summary, "safe", commands))

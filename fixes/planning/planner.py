@@ -14,6 +14,7 @@ from fixes.planning.cures import (
     packages,
     pasted_failures,
     platforms,
+    refused_installs,
     runtimes,
     searching,
 )
@@ -89,7 +90,7 @@ def _meet(draft: Draft, want: Want, framework: str | None) -> None:
         case wants.Buildable():
             failed_installs.make_buildable(draft, want.build)
         case wants.InstallableRelease():
-            failed_installs.find_a_wheel(draft, want.refusal)
+            refused_installs.find_a_wheel(draft, want.refusal)
         case wants.OtherPlatform():
             failed_installs.use_other_platform(draft, want)
         case wants.Advice():

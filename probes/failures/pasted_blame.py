@@ -100,7 +100,8 @@ class PastedBlaming:
         """Windows does not say what it could not find. For an extension it is nearly always its framework's DLLs."""
         asker = self._on_stack[0] if self._on_stack else None
         is_listed = asker is not None and asker.name in extension_entries()
-        if (asker and owner_of(asker.name)) or not (is_listed or _COMPILED_PART.fullmatch(module)):
+        is_likely = _COMPILED_PART.fullmatch(module) and (module != "_C" or _MOST_EXTENDED in self._text.lower())
+        if (asker and owner_of(asker.name)) or not (is_listed or is_likely):
             return _NOTHING
         return _lack("binary", None, self._owners.named(_MOST_EXTENDED), asker=asker)
 

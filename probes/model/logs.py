@@ -43,6 +43,7 @@ class FailedBuild(Model, frozen=True, kw_only=True):
     """An install from source."""
 
     package: DistributionName | None = None
+    is_from_the_index: bool = False  # otherwise the package of that name there may be a stranger's
     quote: Quote  # the line that matters
     obstacle: Verbatim[Obstacle | None] = None
     wanted: Name[str | None] = None  # the module, header, tool or CUDA release
@@ -53,7 +54,7 @@ class Refusal(Model, frozen=True, kw_only=True):
 
     package: DistributionName
     version: Verbatim[str | None] = None  # where one was asked for
-    offers_others: bool = False
+    newest_offered: Verbatim[str | None] = None
     quote: Quote
 
 
@@ -81,6 +82,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     failures: tuple[Failure, ...] = ()  # the one that ended the program first
     failed_build: FailedBuild | None = None
     refusal: Refusal | None = None
+    unreachable_index: Quote | None = None  # then no refusal says anything of the wheels
     fatal: Quote | None = None  # a line of failure that is no exception and no known message
     complaint: Complaint | None = None
     paraphrase: Symptom | None = None  # an error that the writer only retells

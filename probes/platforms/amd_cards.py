@@ -40,5 +40,10 @@ def target_of(name: str) -> str | None:
     return None
 
 
+def is_in_usual_builds(target: str) -> bool:
+    """Targets that PyTorch's recent ROCm wheels hold. The list is recalled, so it only ever casts doubt."""
+    return target in ("gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100")
+
+
 def overrides_for(gpu: str) -> list[Override]:
     return [override for override in _tables().override if re.fullmatch(override.gpus, gpu)]

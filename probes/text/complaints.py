@@ -37,7 +37,8 @@ _GPU_UNUSED = pattern(
             r"\b(?:falls?|falling|fell|defaults?|defaulting) (?:back )?to (?:the )?cpu\b",
             rf"{_GPU} {_WORDS}{{0,3}}(?:idle|unused|unavailable|undetected)\b|\bignor\w+ {_WORDS}?{_GPU}",
             r"\bgpu[ _-]?(?:usage|util\w*|load|mem\w*)\D{1,24}\b0 ?(?:%|gb?\b|mi?b\b)",
-            r"\bis_(?:gpu_)?available\b\D{0,30}\bfalse\b",
+            r"\bis_(?:gpu_)?available\b\D{0,30}\bfalse\b|\bdevice_count\b\D{0,24}\b0(?![\d.])",
+            r"\blist_physical_devices\b[^\n\[]{0,40}(?:\[ ?\]|empty)",
             rf"{_CHINESE_NOT}{_CHINESE_USE}{_CLAUSE}{{0,6}}{_CHINESE_GPU}",
             rf"(?:{_CHINESE_USE}|找|抓|读取?|讀取?)不[到了上起出]{_CLAUSE}{{0,8}}{_CHINESE_GPU}",
             rf"{_CHINESE_GPU}{_CLAUSE}{{0,6}}(?:{_CHINESE_NOT}(?:{_CHINESE_USE}|工作|可用|起作用|生效|跑)|[用抓找]不[到了上起])",
@@ -53,9 +54,17 @@ _ANOTHER_MATTER = pattern(
 )
 _TROUBLE = pattern(
     rf"{_NOT}|\b(?:errors?|fail\w*|crash\w*|bug|problems?|issues?|trouble|broke\w*|wrong|dies?|dead|hang\w*|freez\w+"
-    r"|stuck|slow\w*|nan|garbage|black|help|why|fix|incompatib\w+|unsupported|missing)\b"
-    r"|\bbreaks?\b|错|錯|失败|失敗|问题|問題|异常|異常|崩溃|崩潰|闪退|閃退|卡住|卡死|无法|無法|不能|不了|不对|不對|慢|怎么|怎麼|求助|为什么|為什麼"
+    r"|stuck|slow\w*|nan|garbage|black|help|why|fix|incompatib\w+|unsupported|missing|breaks?|exits|quits|closes|stops"
+    r"|reboots|restarts|shuts|refus\w+|reject\w+|zeros|nonsense|nothing|incorrect\w*|worse|leak\w*|forever|too \w+)\b"
+    r"|错|錯|失败|失敗|问题|問題|异常|異常|崩|闪退|閃退|卡住|卡死|卡顿|卡頓|无法|無法|不能|不了|不对|不對|不行|不动|不動|慢|怎么|怎麼"
+    r"|求助|为什么|為什麼|退出|死机|當機|黑屏|蓝屏|藍屏|重启|重開|中断|中斷|[没沒]有?反[应應]"
 )
+_ALL_IS_WELL = pattern(
+    r"(?:\bno|\bwithout|n't (?:see|have|get)) (?:any |more )?(?:problems?|issues?|errors?|trouble)"
+    r"|\bno longer (?:crash|fail|hang|fall)\w*(?: back)?|(?:[没沒]有?|不再)(?:问题|問題|报错|報錯|错误|錯誤)"
+)
+# Tools print names with their values, and columns.
+_A_SENTENCE = re.compile(r"[A-Za-z`](?:[^\s:]{0,40} (?! )){3}[^:]*$")
 _BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii]t)\b|\?\s*$|[\u4e00-\u9fff]", re.ASCII)
 _HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
 _NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
@@ -75,17 +84,25 @@ _SAYS_INSTALLED = pattern(
 def complaint_in(prose: Sequence[Line]) -> Complaint | None:
     """The most telling one."""
     for line in prose:
-        for match in _GPU_UNUSED.finditer(line.text):
+        for match in _GPU_UNUSED.finditer(_without_good_news(line.text)):
             if not _ANOTHER_MATTER.search(line.text, max(0, match.start() - 16), match.end()):
                 return _complaint("gpu-unused", line, match.start())
-    personal = [line for line in prose if _is_title(line, prose) or _BY_A_PERSON.search(line.text)]
-    troubled = [line for line in personal if _TROUBLE.search(line.text)]
+    personal = [line for line in prose if _is_title(line, prose) or _is_by_a_person(line.text)]
+    troubled = [line for line in personal if _TROUBLE.search(_without_good_news(line.text))]
     for line in troubled:
         if _is_title(line, prose) and _NAMES_THE_GPU.search(line.text) and not _ANOTHER_MATTER.search(line.text):
             return _complaint("gpu", line)
     # Nobody files a ticket to say that all is well.
     filed = [line for line in prose if _is_title(line, prose) or _HEADING.match(line.text)]
     return next((_complaint("other", line) for line in (*troubled, *filed)), None)
+
+
+def _without_good_news(text: str) -> str:
+    return _ALL_IS_WELL.sub(lambda match: "." * len(match[0]), text)
+
+
+def _is_by_a_person(text: str) -> bool:
+    return bool(_BY_A_PERSON.search(text) or _A_SENTENCE.match(text))
 
 
 def asks_about_a_warning(prose: list[Line]) -> bool:

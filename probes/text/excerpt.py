@@ -13,7 +13,7 @@ MAX_LINE = 4000
 _NARROWEST = 40
 _USUAL_WIDTHS = (72, 80, 100, 120, 132)
 _QUOTE_LENGTH = 240
-_ALIKE = 70  # more than the cards in any one list
+_ALIKE, _ALIKE_LENGTH = 70, 8000  # more lines, and characters, than any list of cards has
 # What an issue form says itself: comments, examples, and boxes that were not ticked.
 _FORMS_OWN = re.compile(r"<!--[\s\S]{0,2000}?-->|[(\[]e\.g\.[^)\]\n]{0,200}[)\]]|^ ?[-*] \[ ?\] .*", re.MULTILINE)
 
@@ -75,9 +75,14 @@ def without_monotony(lines: Mapping[int, str]) -> dict[int, str]:
     """Of lines that differ only in their numbers, as a training loop's do, the first and the last."""
     by_shape: dict[str, list[int]] = {}
     for number in sorted(lines):
-        by_shape.setdefault(re.sub(r"\d+", "", lines[number]), []).append(number)
-    kept = {number for numbers in by_shape.values() for number in (*numbers[:_ALIKE], *numbers[-_ALIKE:])}
-    return {number: line for number, line in lines.items() if number in kept or not line.strip()}
+        by_shape.setdefault(re.sub(r"\d+", "", lines[number]).strip(), []).append(number)
+    kept: set[int] = set()
+    for shape, numbers in by_shape.items():
+        count = min(_ALIKE, 1 + _ALIKE_LENGTH // (1 + len(shape)))
+        kept.update(numbers[:count], numbers[-count:])
+    # A blank line ends a message, and a wrapped line.
+    kept.update(number for number in by_shape.get("", ()) if lines.get(number - 1))
+    return {number: line for number, line in lines.items() if number in kept}
 
 
 def wrap_width(lines: Iterable[str]) -> int | None:

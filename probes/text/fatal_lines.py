@@ -10,14 +10,15 @@ from probes.text.scan import scan
 
 _FATAL = re.compile(
     r"(?:^|: )F(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|Check failed|[Ss]egmentation fault|core dumped|^Aborted"
-    r"|^Killed|Bus error"
+    r"|^Killed|^zsh: (?:killed|abort)|Bus error|^Floating point exception|^(?:free|malloc|munmap_chunk)\(\): "
+    r"|^double free|^corrupted |stack smashing|^[A-Z]\w{2,40}(?:Error|Exception)$|has stopped working|panicked at"
     r"|\bFATAL\b|[Ff]atal (?:Python )?error|terminate called|\bSIG(?:SEGV|ABRT|BUS|KILL)\b|[Kk]ernel "
     r"(?:has )?(?:died|crashed)"
     r"|exit(?:ed with)? (?:code|status):? -?(?:0x)?[1-9C]|Traceback \(most recent|段错误|核心已转储|核心已傾印|已杀死",
     re.MULTILINE,
 )
 _ERROR = re.compile(
-    r"\bERROR\b(?! +:| messages| lines)|(?:^|: )E(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[E:|\b[Ee]rror(?::| \("
+    r"\bERROR\b(?! +:| messages| lines)|(?:^|: )E(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|\[E:|\b[Ee]rror(?::(?! \d+\.\d)| \("
     r"| occurred| response)"
     r"|(?:^|: )[Ff]ailed to |\bcommand not found|错误[:：]|錯誤[:：]",
     re.MULTILINE,

@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from probes.model.logs import FailedBuild, Obstacle, Quote, Refusal
@@ -32,8 +33,14 @@ _PACKAGES = (
     rf"(?:Building wheel|Running setup\.py install) for {_NAME}[^\n]{{0,40}}(?:error|did not run)",
     rf"pip-(?:install|build)-\w+[/\\]{_NAME}(?:_[0-9a-f]{{32}})[/\\]",
     rf"pip-(?:install|build)-\w+[/\\]{_NAME}[/\\]",
-    rf"Collecting {_NAME}[^\n]{{0,200}}\s+(?:Using cached|Downloading) \S+\.(?:tar\.gz|zip)",
 )
+# What the installer turned to: a source archive from the index, or else an address or a folder.
+_FETCHED = (
+    rf"Collecting {_NAME}(?:[<>=!~\[(\x20][^\n@]{{0,200}})? (?:Using cached|Downloading) \S+\.(?:tar\.gz|zip)"
+    r"|(?:Collecting|Processing|Obtaining) (?:\S{1,80} @ |\S{0,20}://|[./~]|[A-Za-z]:\\)"
+)
+# Sources: pip's network/session.py and index/collector.py, and urllib3.
+_UNREACHABLE = r"after connection broken by|Could not fetch URL|the ssl module in Python is not available"
 # The first that matches is the line that matters. Sources: pip, setuptools, torch.utils.cpp_extension, CMake, GCC,
 # MSVC and nvcc.
 _OBSTACLES: tuple[tuple[Obstacle | None, str], ...] = (
@@ -80,17 +87,31 @@ _NOT_FOUND = (
 )
 
 
+_OFFERED = r"\(from versions: (?:[^)]{0,4000}, )?(\d[\w.+]{0,40})\)"
+
+
 def failed_build_in(excerpt: Excerpt) -> FailedBuild | None:
     failed = excerpt.first(_FAILED) or excerpt.first(_COMPILER_FAILED)
     if not failed:
         return None
-    package = next(filter(None, map(excerpt.value, _PACKAGES)), None)
+    fetched = [match[1] for match in excerpt.all(_FETCHED) if match.start() < failed.start()]
+    package = next(filter(None, map(excerpt.value, _PACKAGES)), fetched[-1] if fetched else None)
     name = canonicalize_name(package) if package else None
+    if name and _was_installed_after_all(excerpt, name, failed.end()):
+        return None
+    is_from_the_index = any(canonicalize_name(source) == name for source in fetched if source)
+    build = FailedBuild(package=name, is_from_the_index=is_from_the_index, quote=_quote(excerpt, failed))
     for obstacle, pattern in _OBSTACLES:
         if match := excerpt.first(pattern):
             wanted = next(filter(None, match.groups()), None)
-            return FailedBuild(package=name, quote=_quote(excerpt, match), obstacle=obstacle, wanted=wanted)
-    return FailedBuild(package=name, quote=_quote(excerpt, failed))
+            return msgspec.structs.replace(build, quote=_quote(excerpt, match), obstacle=obstacle, wanted=wanted)
+    return build
+
+
+def _was_installed_after_all(excerpt: Excerpt, name: str, failed_at: int) -> bool:
+    """Old pip falls back on setup.py install."""
+    lists = [match[1] for match in excerpt.all(r"Successfully installed ([^\n]+)") if match.start() > failed_at]
+    return any(canonicalize_name(item.rpartition("-")[0]) == name for item in " ".join(lists).split())
 
 
 def refusal_in(excerpt: Excerpt) -> Refusal | None:
@@ -100,9 +121,14 @@ def refusal_in(excerpt: Excerpt) -> Refusal | None:
     return Refusal(
         package=canonicalize_name(match[1]),
         version=match[2],
-        offers_others=excerpt.first(r"\(from versions: \d") is not None,
+        newest_offered=excerpt.value(_OFFERED),
         quote=_quote(excerpt, match),
     )
+
+
+def unreachable_index_in(excerpt: Excerpt) -> Quote | None:
+    match = excerpt.first(_UNREACHABLE)
+    return _quote(excerpt, match) if match and not excerpt.first(_OFFERED) else None
 
 
 def _quote(excerpt: Excerpt, match: re.Match[str]) -> Quote:

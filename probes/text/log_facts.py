@@ -18,9 +18,10 @@ from probes.model.snapshot import Snapshot
 from probes.text import complaints, named_versions
 from probes.text.excerpt import Excerpt
 from probes.text.fatal_lines import fatal_line, unknown_warning
-from probes.text.install_logs import failed_build_in, refusal_in
+from probes.text.install_logs import failed_build_in, refusal_in, unreachable_index_in
 from probes.text.named_cards import nvidia_cards_named, other_card_named
 from probes.text.nvidia_facts import nvidia_facts
+from probes.text.other_machines import without_other_machines
 from probes.text.package_facts import package_facts
 from probes.text.paraphrases import paraphrase_in
 from probes.text.prose import Line, as_text, outer_lines, prose_in
@@ -41,7 +42,7 @@ _GPU_IN_USE = (
     r"|GPU available: True \(cuda\), used: True"
 )
 _PYTHON_IN_A_PATH = r"(?:/python|[Pp]ython )(3\.\d{1,2})(?:/(?:site|dist)-packages|$)"
-_CUDA_STARTS = r"Is CUDA available: True|cuda\.is_available\(\)\)?[\s:=]{1,8}True"
+_CUDA_STARTS = r"Is CUDA available: True|cuda\.is_available\(\)\)?`?(?: (?:returns|is|gives|prints))?[\s:=`]{1,8}True"
 
 
 def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
@@ -54,7 +55,8 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
     is_amd = excerpt.first(_AMD_CARD) is not None
     if is_amd:  # its line has the form of an NVIDIA card's
         facts.pop("cards", None)
-    stated = _stated_hardware(facts, outer_text, prose_text)
+    own_text = without_other_machines(outer_text)
+    stated = _stated_hardware(facts, own_text, without_other_machines(prose_text))
     packages, stated_packages = package_facts(excerpt, outer_text)
     facts |= stated | packages
     in_use = excerpt.first(_GPU_IN_USE)
@@ -67,13 +69,14 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         amd_card=is_amd,
         files_on_disk=_files_on_disk(excerpt, symptoms),
         library=library_in(outer_text, symptoms),
-        other_card=None if has_nvidia else other_card_named(outer_text),
+        other_card=None if has_nvidia else other_card_named(own_text),
         uses_rocm=excerpt.first(r"(?i)rocm(?!\W{0,3}(?::|used to build))|\bHSA_|\bHIP error|\bhip[A-Z]") is not None,
         cuda=named_versions.cuda_named(prose_text),
         cudnn=named_versions.cudnn_named(prose_text),
         hearsay=(*stated, *stated_packages),
         failed_build=failed_build_in(excerpt),
         refusal=refusal_in(excerpt),
+        unreachable_index=unreachable_index_in(excerpt),
         fatal=fatal_line(excerpt, symptoms),
         complaint=_complaint(excerpt, prose, symptoms),
         paraphrase=paraphrase_in(prose),

@@ -13,6 +13,7 @@ from probes.platforms.amd_cards import target_of
 from probes.text.prose import pattern
 
 MOST_CARDS = 4
+JETSON_WORDS = r"\b(?:jetson|jetpack|l4t|agx|orin|xavier[ -]nx)\b"  # Xavier alone is a way to set weights
 _MOST_TRIED = 40
 _ENDINGS = r"(?: ?(?:ti|super|ada|mx|m)\b){0,2}"
 _WITH_SERIES = pattern(
@@ -20,14 +21,16 @@ _WITH_SERIES = pattern(
     rf"[akmptv]?\d{{1,4}}(?!\d)[a-z]{{0,5}}{_ENDINGS}|\btitan[ _-]?(?:rtx|xp|black|[xvz])\b"
 )
 _DATA_CENTRE = pattern(
-    r"(?<![\w/\\.=#-])(?:k[248]0|m[46]0|p40|p100|v100|t4|a10g?|a[34]0|a[18]00|a[2456]000|h[128]00|h20|l[24]0|l40s|l4|b200)"
+    r"(?<![\w/\\.=#-])(?:k[248]0|m[46]0|p40|p100|v100|t4|a10g?|a[34]0|a[18]00|a[2456]000|h[128]00|h20|l[24]0|l40s|l4|b200"
+    r"|gb10)"
     r"(?:s|-\w+)?(?![\w/\\=]|\.\w)"
 )
 _NUMBER = (
     r"(?P<model>(?:[2-5]0[5-9]0|10[5-8]0|16[356]0|[79][2-8]0(?=\x20?(?:ti|mx?)\b))(?: ?(?:ti|super|mx|m)\b|[sd]\b)?)"
 )
 _BARE = pattern(
-    rf"(?<![\w/\\.=#(\[*])(?<![^-]-)(?<!line )(?<!port )(?<!\d[:,])(?<!\d, ){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)"
+    rf"(?<![\w/\\.=#(\[*])(?<![^-]-)(?<!line )(?<!port )(?<!\d[:,])"
+    rf"(?:(?<!\d, )|(?=\d{{4}} ?(?:ti|super|laptop|gpu)\b)){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)"
 )
 _SAYS_CARD = pattern(r"gpu|card|nvidia|cuda|laptop|vram|\dg\b|ti\b|mx?\b|super|显卡|顯卡|顯示卡|显存|[双雙张張块]|\+")
 _GENERATION = pattern(
@@ -35,7 +38,7 @@ _GENERATION = pattern(
     r"|pascal(?= (?:gpu|card)))"
 )
 _ARCHITECTURES = {"blackwell": "50", "pascal": "10"}
-_JETSON = pattern(r"\b(?:jetson|jetpack|agx)\b[^\n]{0,30}")
+_JETSON = pattern(rf"{JETSON_WORDS}[^\n]{{0,30}}")
 _AMD = pattern(
     r"\b(?:(?:radeon(?:\(tm\))? )?(?:rx ?(?:vega ?)?\d{2,4}|vega ?\d{1,2})|radeon(?:\(tm\))? (?:pro |hd "
     r"|r[579] )?(?:w?\d{3,4}|vii)"
@@ -48,7 +51,9 @@ _INTEL = pattern(
 )
 _INTELS_SOFTWARE = pattern(r"\bipex\b|intel.extension.for|\+xpu\b")
 # The target that an error is about comes before those that a build lists.
-_TARGET = pattern(r"(?:gpu arch ?:|amdgpu version ?:|\bname:|\barch:|gcnarchname=')\s{0,30}(gfx[0-9a-f]{3,4})\b")
+_TARGET = pattern(
+    r"(?:gpu arch ?:|amdgpu version ?:|with amdgpu isa|\bname:|\barch:|gcnarchname=')\s{0,30}(gfx ?[0-9a-f]{3,4})\b"
+)
 
 
 def nvidia_cards_named(everything: str, prose: str) -> tuple[Card, ...]:
@@ -108,7 +113,7 @@ def _jetson(text: str) -> Card | None:
 def other_card_named(text: str) -> OtherCard | None:
     stated = _TARGET.search(text)
     targets = set(re.findall(r"\bgfx[0-9a-f]{3,4}\b", text))
-    target = stated[1] if stated else None
+    target = stated[1].replace(" ", "") if stated else None
     if not target and len(targets) == 1:
         target = targets.pop()
     names = [match[0] for match in _AMD.finditer(text)][:_MOST_TRIED]

@@ -11,7 +11,7 @@ _NEAR = r"[^\n。]{0,40}?"
 _LOST = (
     r"(?:not (?:be )?(?:found|loaded|exist)|n't exist|(?:can ?not|can't|could ?n.t|unable to|fail\w* to) "
     r"(?:find|load|open|locate)"
-    r"|missing|找不到|缺少|缺失|不存在|未找到)"
+    r"|missing|in your library path|找不到|缺少|缺失|不存在|未找到)"
 )
 
 
@@ -27,6 +27,7 @@ _RETOLD = (
     ("cuda.compiler-missing", _lost(r"\b(?:nvcc|ptxas|libdevice)\b")),
     ("windows.runtime-missing", _lost(r"msvcp140|vcruntime140")),
     ("driver.too-old", rf"driver{_NEAR}too (?:old|low)|(?:驱动|驅動).{{0,8}}(?:太|过|過)[低旧舊老]"),
+    ("driver.secure-boot", rf"(?:module|driver){_NEAR}(?:key|signature)s?{_NEAR}(?:rejected|refused)"),
     ("driver.unresponsive", rf"nvidia-smi{_NEAR}(?:hang|freez|stuck|卡住|卡死)"),
     (
         "driver.not-loaded",
@@ -34,7 +35,8 @@ _RETOLD = (
     ),
     (
         "gpu.not-in-build",
-        rf"no kernel i|sm_\d{{2,3}}{_NEAR}(?:not (?:compatible|supported)|unsupported|incompatible|不兼容|不支持)"
+        rf"no kernel i|(?:sm_\d{{2,3}}|(?:capability|cuda) 3\.[057]){_NEAR}"
+        r"(?:not (?:compatible|supported)|no longer supported|unsupported|incompatible|不兼容|不支持)"
         rf"|(?:gpu|card|capability){_NEAR}too (?:old|low|new)|(?:显卡|顯卡|顯示卡|算力).{{0,6}}(?:太|过"
         rf"|過)[低旧舊老新]",
     ),
@@ -45,7 +47,8 @@ _RETOLD = (
     ("package.numpy", r"numpy is not available"),
     (
         "cpu.instructions-missing",
-        rf"(?:cpu|processor){_NEAR}(?:not (?:support|have)|n't (?:support|have)|without|no) avx",
+        rf"(?:cpu|processor){_NEAR}(?:not (?:support|have)|n't (?:support|have)|without|no) avx"
+        r"|\bavx2? is not support|不支[持援] ?avx",
     ),
     (
         "gpu.out-of-memory",

@@ -30,10 +30,14 @@ class Line(NamedTuple):
 
 
 def outer_lines(excerpt: Excerpt) -> list[Line]:
-    """Full-width letters and signs are made plain."""
+    """Full-width letters and signs are made plain, and trade marks dropped."""
     lines = excerpt.lines()
     del lines[FIRST_LINES:-LAST_LINES]
-    return [Line(number, unicodedata.normalize("NFKC", text[:LONGEST_LINE])) for number, text in lines if text.strip()]
+    return [Line(number, _plain(text[:LONGEST_LINE])) for number, text in lines if text.strip()]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", re.sub("[™®]", "", text))
 
 
 def prose_in(lines: list[Line], known_messages: Collection[int] = ()) -> list[Line]:

@@ -7,6 +7,8 @@ from probes.model.kinds import Place
 from probes.model.machine import Hosting, Python, System
 from probes.model.terms import Os
 from probes.text.excerpt import Excerpt
+from probes.text.named_cards import JETSON_WORDS
+from probes.text.other_machines import without_other_machines
 from probes.text.prose import pattern
 from probes.versions import normal_architecture
 
@@ -29,7 +31,8 @@ _NAMES: dict[Os, re.Pattern[str]] = {
         r"\b(?:mac ?os|os ?x|macbook|imac|mac|apple (?:silicon|m\d)|m[1-5] (?:pro|max|ultra|chip))\b|苹果|蘋果"
     ),
     "linux": pattern(
-        r"\b(?:linux|ubuntu|debian|centos|fedora|rhel|red ?hat|manjaro|mint|colab|kaggle|raspbian|jetson)"
+        r"\b(?:linux|ubuntu|debian|centos|fedora|rhel|red ?hat|manjaro|mint|colab|kaggle|raspbian|aarch64|dgx)"
+        rf"|{JETSON_WORDS}"
     ),
     "windows": pattern(r"\b(?:windows|win ?(?:7|8|10|11)(?!\d))|\w\.bat\b|\bpowershell\b"),
 }
@@ -40,13 +43,19 @@ _FAMILIES = {
     "rhel": pattern(r"centos|\brhel|red ?hat|\brocky\b|almalinux"),
     "arch": pattern(r"\barch ?linux|OS: Arch\b|manjaro|\bpacman\b"),
 }
-_WSL = pattern(r"microsoft-standard|/usr/lib/wsl|\bwsl(?![a-z])|windows subsystem for linux")
+_WSL = pattern(
+    r"microsoft-standard|\d-Microsoft\b|/usr/lib/wsl|\bwsl(?![a-z])|windows subsystem for linux"
+    r"|\b(?:ubuntu|bash)[ \d.]{1,8}on win"
+)
 _CONTAINER = pattern(r"\b(?:docker|containers?\b(?!\.py)|podman|kubernetes|k8s|kubectl|apptainer|singularity)|容器")
 _HOSTS: dict[Hosting, re.Pattern[str]] = {"colab": pattern(r"\bcolab\b"), "kaggle": pattern(r"\bkaggle\b")}
 _ARM = pattern(
-    r"aarch64|\barm64|\barmv[78]|raspberry|树莓派|樹莓派|apple (?:silicon|m\d)|\bm[1-5]\b(?! ?\d)|/opt/homebrew/"
+    r"aarch64|\barm64|\barmv[78]|dgx spark|raspberry|树莓派|樹莓派"
+    r"|apple (?:silicon|m\d)|\bm[1-5]\b(?! ?\d)|/opt/homebrew/"
 )
-_JETSON = pattern(r"\b(?:jetson|jetpack|l4t)\b")
+_INTEL_MAC = pattern(r"\bintel[ -](?:based )?i?mac|mac[^\n]{0,30}(?:\bintel\b|x86_64)")
+_JETSON = pattern(JETSON_WORDS)
+_NEVER_IN_A_MAC = re.compile(r"NVIDIA|\b(?i:rtx ?\d|[ah]100\b)")
 _VERSION = r"([23]\.[0-9]{1,2}(?:\.[0-9]{1,2})?)"
 _PYTHON_IN_PROSE = pattern(
     rf"(?<![\w/\\])python(?:3(?= ))?(?: ?(?:version|版本))?(?: ?\([^)\n]{{0,20}}\))?[\s*`:=v-]{{0,30}}"
@@ -58,18 +67,21 @@ _32_BIT = (
 
 
 def system_in(excerpt: Excerpt, prose: str, architecture: str | None, *, has_nvidia_driver: bool) -> Fact[System]:
+    text, prose = without_other_machines(excerpt.text), without_other_machines(prose)
     by_signs = _by_signs(excerpt, has_nvidia_driver)
-    is_wsl = by_signs in (None, "linux") and _WSL.search(excerpt.text) is not None
-    name = by_signs or ("linux" if is_wsl else _by_names(excerpt.text, may_be_a_mac=not has_nvidia_driver))
+    is_wsl = by_signs in (None, "linux") and _WSL.search(text) is not None
+    name = by_signs or ("linux" if is_wsl else _by_names(text, may_be_a_mac=not has_nvidia_driver))
     is_container = _CONTAINER.search(prose) is not None
     name = name or ("linux" if is_container else None)
     if not name:
         return UNKNOWN
-    is_jetson = name == "linux" and _JETSON.search(excerpt.text) is not None
-    if not architecture and name != "windows" and (is_jetson or _ARM.search(excerpt.text)):
+    is_jetson = name == "linux" and _JETSON.search(text) is not None
+    if not architecture and name != "windows" and (is_jetson or _ARM.search(text)):
         architecture = "arm64"
+    if not architecture and name == "macos" and _INTEL_MAC.search(text):
+        architecture = "x86_64"
     release = excerpt.value(r"(?:OS: macOS|ProductVersion:) ([0-9]{2}\.[0-9.]{1,6})") if name == "macos" else None
-    families = (family for family, words in _FAMILIES.items() if name == "linux" and words.search(excerpt.text))
+    families = (family for family, words in _FAMILIES.items() if name == "linux" and words.search(text))
     system = System(
         os=name,
         release=release,
@@ -105,7 +117,7 @@ def _by_signs(excerpt: Excerpt, has_nvidia_driver: bool) -> Os | None:
 def _by_names(text: str, *, may_be_a_mac: bool = True) -> Os | None:
     """The one named most often; of equals, the first."""
     found = {name: [match.start() for match in words.finditer(text)] for name, words in _NAMES.items()}
-    if "NVIDIA" in text or not may_be_a_mac:
+    if _NEVER_IN_A_MAC.search(text) or not may_be_a_mac:
         found["macos"] = []
     named = [name for name in found if found[name]]
     return max(named, key=lambda name: (len(found[name]), -found[name][0]), default=None)

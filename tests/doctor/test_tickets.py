@@ -122,6 +122,21 @@ def test_a_tools_output_outranks_prose_and_is_certain():
     assert (listed.id, listed.certain) == ("gpu.not-in-build", True)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I don't see any problem now.",
+        "现在没有问题了",
+        "it no longer falls back to CPU",
+        "Epoch 1 loss 0.5 error: 0.12",
+        "torch==1.10.1\n>>> torch.version.cuda\n'11.3'",
+    ],
+)
+def test_good_news_beside_a_healthy_card_is_no_alarm(words):
+    report = doctor.explain(f"{words}\n" + smi("GeForce RTX 3090", "550.54.14"))
+    assert (report.findings, report.exit_code) == ((), 0)
+
+
 def test_a_release_that_is_said_to_work_is_not_the_installed_one():
     snapshot = doctor.explain("It works with TensorFlow 2.2, but I have TensorFlow 2.3.").snapshot
     assert snapshot.installed["tensorflow"].version == "2.3"

@@ -55,7 +55,7 @@ def working_build(draft: Draft, framework: str | None, *, or_newer_driver: bool 
         draft.advise(summary)
     else:
         take_first(draft, found)
-        if draft.snapshot.untrusted:
+        if draft.snapshot.untrusted and not found[0].stack.conda:  # which names its CUDA itself
             draft.advise(_("That build is for CUDA {cuda}.", cuda=series(found[0].release.cuda)))
 
 
@@ -123,8 +123,9 @@ def _give_up(draft: Draft, framework: str, constraints: Constraints) -> None:
         return
     left = [_("No {library} release is known to run on this card, system and CPU.", library=label_of(framework))]
     if constraints.os == "windows" and not older(constraints.card.capability, _OLDEST_FOR_WSL):
-        left.append(_("Use WSL 2, where the Linux builds run."))
-    draft.give_up([*left, *WITHOUT_CUDA.left])
+        draft.give_up([*left, _("Use WSL 2, where the Linux builds run."), WORK_ON_THE_CPU])
+    else:
+        draft.give_up([*left, *WITHOUT_CUDA.left])
 
 
 def _has_same_ptx(snapshot: Snapshot, choice: Choice, constraints: Constraints) -> bool:

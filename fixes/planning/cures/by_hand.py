@@ -23,7 +23,7 @@ def left_to_vendor(draft: Draft, framework: str | None) -> bool:
         draft.advise(_jetpack_build(framework))
     elif "rocm" in goals and "cuda" not in goals:
         _for_other_maker(draft, framework, "amd")
-    elif card and draft.situation.asks_for(WorkingBuild):
+    elif card and (draft.situation.asks_for(WorkingBuild) or draft.snapshot.log.other_card):
         _for_other_maker(draft, framework, card[1])
     else:
         return False

@@ -1,17 +1,17 @@
-"""Installs that failed: what the build lacked, a Python that has a wheel, or another system."""
+"""Installs that failed: what the build lacked, or another system."""
 
 import re
 
 from fixes import wants
-from fixes.knowledge.published import published_of, variants_of
+from fixes.knowledge.pythons import has_wheel
+from fixes.planning.cures.pasted_failures import on_an_older_python
 from fixes.planning.draft import Draft
 from fixes.planning.installers import pip_program
 from fixes.wants import Command
-from probes.catalog.libraries import entries, is_framework, owner_of
+from probes.catalog.libraries import is_framework
 from probes.catalog.modules import listed_supplier
-from probes.model.logs import FailedBuild, Obstacle, Refusal
-from probes.requirements import requirement_name
-from probes.versions import older
+from probes.model.logs import FailedBuild, Obstacle
+from probes.model.terms import Os
 from probes.wording import N_, Message, _
 from probes.wording.lists import joined
 
@@ -47,6 +47,11 @@ _CURES: dict[Obstacle | None, Message] = {
         "framework, CUDA and the compiler that its instructions name."
     ),
 }
+_ON_OTHER_SYSTEMS: dict[tuple[Os | None, Obstacle | None], Message] = {
+    ("macos", "toolkit"): N_("A Mac has no CUDA. Leave {package} out, or switch its CUDA part off."),
+    ("macos", "compiler"): N_("Install Apple's compilers with xcode-select --install, and install {package} again."),
+    ("windows", "compiler"): _CURES["visual-cpp"],
+}
 _HEADERS = {
     r"Python\.h": N_("Install Python's headers (python3-dev on Debian and Ubuntu), and install {package} again."),
     r"(cu|nv|thrust/|crt/).*": N_(
@@ -70,7 +75,7 @@ def make_buildable(draft: Draft, build: FailedBuild) -> None:
     if build.obstacle == "module":
         _give_module(draft, build, package)
         return
-    cure = _CURES[build.obstacle]
+    cure = _ON_OTHER_SYSTEMS.get((draft.snapshot.os, build.obstacle), _CURES[build.obstacle])
     if build.obstacle == "header":
         cure = next((own for name, own in _HEADERS.items() if re.fullmatch(name, build.wanted or "")), cure)
     draft.advise(cure.filled(package=package, wanted=build.wanted))
@@ -96,54 +101,16 @@ def _give_module(draft: Draft, build: FailedBuild, package: str) -> None:
     commands = []
     if supplier and not is_framework(supplier):  # the default index may have another build than the one wanted
         commands.append(_pip(draft, "install", *dict.fromkeys((supplier, "wheel"))))
-    if build.package:
+    if build.package and build.is_from_the_index:
         commands.append(_pip(draft, "install", "--no-build-isolation", build.package))
     draft.advise(summary, *commands)
 
 
-def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
-    entry, python = owner_of(refusal.package), draft.situation.python_series
-    meant = listed_supplier(refusal.package.replace("-", "_"))
-    if meant and requirement_name(meant) != refusal.package:
-        summary = _("The package to install is {meant}, not {package}.", meant=meant, package=refusal.package)
-        draft.advise(summary, _pip(draft, "install", meant))
-        return
-    tag = (refusal.version or "").partition("+")[2]
-    index = next((one.install.tagged_index for one in entries() if refusal.package.startswith(one.related)), None)
-    if tag and index:
-        summary = _("The {tag} builds are on PyTorch's own index, which the installer must be given.", tag=tag)
-        wanted = f"{refusal.package}=={refusal.version}"
-        draft.advise(summary, _pip(draft, "install", wanted, "--extra-index-url", index.format(tag=tag)))
-    rows = published_of(entry.name) if entry else []
-    if refusal.version:
-        rows = variants_of(entry.name if entry else None, refusal.version)
-    if not rows:
-        summary = _(
-            "Use a 64-bit Python of a release that {package} has wheels for, most often an older one such as 3.10 or "
-            "3.11; or install a release of it that has a wheel for this Python. Upgrade pip first.",
-            package=entry.label if entry else refusal.package,
-        )
-        draft.advise(summary, _pip(draft, "install", "--upgrade", "pip"))
-        return
-    first, last = rows[-1].python_range
-    summary = _(
-        "{library} {release} has wheels for 64-bit Python {first} to {last}. Make an environment on one of those, and "
-        "upgrade its pip.",
-        library=entry.label if entry else "",
-        release=rows[-1].series,
-        first=first,
-        last=last,
-    )
-    draft.advise(summary)
-    later = [row for row in published_of(rows[0].library) if python and row.has_wheel_for(python)]
-    if refusal.version and later and older(last, python):
-        summary = _("Or keep Python {python}, and ask for {release} or later.", python=python, release=later[0].series)
-        draft.advise(summary)
-
-
 def use_other_platform(draft: Draft, want: wants.OtherPlatform) -> None:
-    if want.instead or want.last:
-        requirement = want.instead or f"{want.package}=={want.last}"
+    requirement = want.instead or f"{want.package}=={want.last}"
+    if want.last and not has_wheel(requirement, draft.situation.python_series):
+        on_an_older_python(draft, (requirement,))
+    elif want.instead or want.last:
         draft.advise(_("Install {packages}.", packages=requirement), _pip(draft, "install", requirement))
     lead = _("Or:") if want.instead or want.last else None
     if draft.snapshot.os == "windows":

@@ -28,6 +28,9 @@ def pin(draft: Draft, want: Pin, framework: str | None) -> None:
     has_wheels = all(has_wheel(requirement, situation.python_series) for requirement in want.requirements)
     if build and is_version(build.version) and not (situation.may_install and has_wheels):
         fresh_environment(draft, build.framework)
+    elif draft.snapshot.untrusted and not has_wheels:
+        pasted_failures.on_an_older_python(draft, want.requirements)
+        draft.advise(_("Or keep this Python, and upgrade the package that fails."))
     else:
         draft.pin(want)
 

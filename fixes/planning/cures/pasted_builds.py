@@ -1,6 +1,7 @@
 """A working build for a ticket: the published one that is nearest to what its writer has."""
 
 from fixes.knowledge import compatibility, kernels
+from fixes.knowledge.advice import WITHOUT_CUDA
 from fixes.knowledge.faults import fault_pins
 from fixes.knowledge.published import Published, published_as, published_of
 from fixes.knowledge.releases import releases_of
@@ -12,6 +13,7 @@ from fixes.wants import Command
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entry_of
 from probes.model.nvidia import Card
+from probes.nvidia import chips
 from probes.versions import major, numbers, older, series
 from probes.wording import _
 from probes.wording.lists import joined
@@ -26,6 +28,9 @@ def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) 
     snapshot, system, entry = draft.snapshot, draft.situation.system, entry_of(framework or "")
     if snapshot.os == "macos":
         draft.advise(_('A Mac has no CUDA. Set the program\'s device to "mps" on Apple Silicon, or else to "cpu".'))
+        return True
+    if draft.situation.card and kernels.below_floor(_capability(draft)):
+        draft.give_up(WITHOUT_CUDA.left)
         return True
     rows = [] if system and system.architecture == "arm64" else _fitting(draft, entry)
     if or_newer_driver:
@@ -50,9 +55,16 @@ def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) 
     return True
 
 
-def _is_card_needed(draft: Draft) -> bool:
+def _capability(draft: Draft) -> str | None:
+    """Where one name covers several chips, the best one's."""
     card = draft.situation.card
-    return _lacks_code(draft) and not (card and card.capability)
+    if not card or card.capability:
+        return card.capability if card else None
+    return max(filter(None, (variant.capability for variant in chips.variants(card.name))), key=numbers, default=None)
+
+
+def _is_card_needed(draft: Draft) -> bool:
+    return _lacks_code(draft) and not _capability(draft)
 
 
 def _lacks_code(draft: Draft) -> bool:
@@ -82,23 +94,23 @@ def _rebuild_an_extension(draft: Draft, entry: Entry) -> None:
 
 def _fitting(draft: Draft, entry: Entry) -> list[Published]:
     """The best first."""
-    card, os_name = draft.situation.card, draft.snapshot.os or "linux"
+    capability, os_name = _capability(draft), draft.snapshot.os or "linux"
     rows = [row for row in published_of(entry.name) if os_name in row.systems and major(row.cuda) >= 9]
-    if card and card.capability:
-        rows = [row for row in rows if _serves(row, card.capability) and _has_a_driver(row, card.last_branch)]
+    if capability:
+        rows = [row for row in rows if _serves(row, capability) and _has_a_driver(row, capability)]
     build = draft.snapshot.build(entry.name)
     own = numbers(build.version)[:2] if build else ()
     order = sorted({numbers(row.series) for row in rows} | {own})
 
     def cost(row: Published) -> tuple[object, ...]:
         distance = order.index(numbers(row.series)) - order.index(own)
-        served = sum(_serves(row, capability) for capability in _COMMON_CAPABILITIES)
+        served = sum(_serves(row, common) for common in _COMMON_CAPABILITIES)
         has_wheel = row.has_wheel_for(draft.situation.python_series)
         # Where the driver is unknown, CUDA 12 is likelier to run than 13.
         is_doubtful = not row.targets or (major(row.cuda) > 12 and not draft.snapshot.driver_version)
         needs = (not has_wheel, not _runs_on_the_driver(draft, row), is_doubtful and distance != 0)
         if not own:
-            return *needs, 0 if card else -served, -distance
+            return *needs, 0 if capability else -served, -distance
         return (
             *needs,
             not (distance == 0 or _is_last_of_its_cuda(entry, row, rows)),
@@ -124,7 +136,8 @@ def _serves(row: Published, capability: str) -> bool:
     return not row.targets or kernels.fit_of_targets(row.targets.split(), capability) == "native"
 
 
-def _has_a_driver(row: Published, last_branch: int | None) -> bool:
+def _has_a_driver(row: Published, capability: str) -> bool:
+    last_branch = chips.last_branch_of(capability)
     return not (last_branch and older(str(last_branch), compatibility.minimum_driver(row.cuda, "linux")))
 
 
@@ -149,7 +162,7 @@ def install_published(draft: Draft, entry: Entry, row: Published, lead: str | No
     if not (situation.card and situation.card.capability) and row.targets:
         sentences.append(_("It has code for capabilities {targets}.", targets=kernels.describe(row.targets.split())))
     elif situation.card and situation.card.capability and _lacks_code(draft):
-        sentences.append(_card_takes(situation.card))
+        sentences.append(_has_code_for(situation.card))
     first, last = row.python_range
     if not situation.python_series:
         sentences.append(_("It needs Python {first} to {last}.", first=first, last=last))
@@ -164,13 +177,9 @@ def install_published(draft: Draft, entry: Entry, row: Published, lead: str | No
     )
 
 
-def _card_takes(card: Card) -> str:
-    return _(
-        "The {card} (sm_{target}) takes builds for CUDA {cuda}.",
-        card=card.name,
-        target=(card.capability or "").replace(".", ""),
-        cuda=compatibility.cuda_for(card.capability or ""),
-    )
+def _has_code_for(card: Card) -> str:
+    target = (card.capability or "").replace(".", "")
+    return _("It runs on the {card} (sm_{target}).", card=card.name, target=target)
 
 
 def _brings_cuda(entry: Entry, version: str) -> bool:

@@ -1,6 +1,6 @@
 """The cure for a pasted traceback. Nothing can be tried, so it names the packages, and a release where one is known."""
 
-from fixes.knowledge.pythons import has_wheel
+from fixes.knowledge.pythons import has_wheel, last_python
 from fixes.planning.cures.extensions import fit_extension
 from fixes.planning.draft import Draft
 from fixes.planning.installers import pip_program
@@ -67,13 +67,26 @@ def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
         summary = _("Install an older {package}, which still has it: {pin}.", package=provider, pin=pin)
     else:
         summary = _("Upgrade to a newer {package}, which has it: {pin}.", package=provider, pin=pin)
-    if has_wheel(pin, draft.situation.python_series) and not is_framework(provider):
+    if not has_wheel(pin, draft.situation.python_series):
+        on_an_older_python(draft, pins)
+    elif not is_framework(provider):
         draft.advise(summary, _pip(draft, "install", *pins))
     else:
         draft.advise(joined(summary, _("Do that in a new environment, on a Python that it has wheels for."), by=" "))
     if failure.asker and "<" in pin:
         summary = _("Or upgrade {package}, whose later releases may do without it.", package=failure.asker.name)
         draft.advise(summary, *_upgrade(draft, failure.asker))
+
+
+def on_an_older_python(draft: Draft, pins: tuple[str, ...]) -> None:
+    """For pins that have no wheel for the ticket's Python."""
+    summary = _(
+        "Make a new environment on Python {last}, and install {packages} there: there is no such wheel for {python}.",
+        last=min(filter(None, map(last_python, pins)), key=numbers),
+        packages=", ".join(pins),
+        python=draft.situation.python_series,
+    )
+    draft.advise(summary)
 
 
 def _either_way(draft: Draft, failure: Failure) -> None:

@@ -8,6 +8,7 @@ from fixes.planning.cures.pasted_builds import install_published, toolkit_comman
 from fixes.planning.draft import Draft
 from fixes.planning.installers import pip_program
 from probes.catalog.entry import Entry
+from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import entry_of
 from probes.model.cuda_names import CUDA_LIBRARY, component
 from probes.versions import major, older, untagged
@@ -41,6 +42,14 @@ def supply_from_a_log(draft: Draft, framework: str | None) -> None:
     elif build and build.cudnn and _agree(build.cudnn, cudnn):
         cudnn = build.cudnn
     cudnn = cudnn or next((row.cudnn for row in reversed(published_of(framework)) if row.is_for_cuda(cuda)), None)
+    if files and (extension := _extension_that_asks(draft)):
+        summary = _(
+            "{package} was built for another CUDA than {library} was. Install it in a build for the installed "
+            "{library} and its CUDA, or rebuild it from source.",
+            package=extension,
+            library=entry.label,
+        )
+        draft.advise(summary)
     if entry.install.tagged_index and not files:
         draft.advise(translated(entry.install.advice_on_libraries or ""))
     elif not (cuda or cudnn):
@@ -48,6 +57,11 @@ def supply_from_a_log(draft: Draft, framework: str | None) -> None:
     else:
         _install(draft, entry, files, cuda, cudnn)
         _or_another_release(draft, entry, cuda, cudnn)
+
+
+def _extension_that_asks(draft: Draft) -> str | None:
+    names = (party.name for failure in draft.snapshot.log.failures[:1] if failure.in_import for party in failure.owners)
+    return next((name for name in names if name in extension_entries()), None)
 
 
 def _agree(ours: str | None, theirs: str | None) -> bool:
@@ -93,7 +107,7 @@ def _install(draft: Draft, entry: Entry, files: list[str], cuda: str | None, cud
         )
     ]
     if files:
-        sentences.append(_("That brings {files}; no other release does.", files=listed(files, 3)))
+        sentences.append(_("That brings {files}.", files=listed(files, 3)))
     has_extra = entry.install.cuda_extra and major(cuda) >= 12 and snapshot.os != "windows"
     products = tuple(name for name in map(component, files) if name != "cudnn") or ("cublas",)
     if has_extra:

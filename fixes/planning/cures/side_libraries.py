@@ -42,7 +42,11 @@ def left_to_its_makers(draft: Draft, entry: Entry, found: list[Choice]) -> bool:
     is_downgrade = build and all(older(release.version, build.version) for release in releases_of(entry.name))
     if not entry.install.advice_on_gpu or (found and not is_downgrade):
         return False
-    draft.advise(translated(entry.install.advice_on_gpu))
+    card, needs = draft.situation.card, None
+    if card and card.capability:
+        cuda = compatibility.cuda_for(card.capability)
+        needs = _("The {card} takes CUDA {cuda}.", card=card.name, cuda=cuda)
+    draft.advise(joined(translated(entry.install.advice_on_gpu), needs, by=" "))
     draft.replaced.add(entry.name)
     return True
 

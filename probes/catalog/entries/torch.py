@@ -64,7 +64,7 @@ def build_in_text(text: PastedText, installed: Collection[str]) -> BuildHints:
     kernels = _listed_kernels(text)
     if text.first(r"ROCM used to build PyTorch: \d"):
         return BuildHints(accelerator="rocm", kernels=kernels)
-    cuda = text.value(r"CUDA used to build PyTorch: (None|[0-9]{1,2}\.[0-9])")
+    cuda = text.value(r"(?:CUDA used to build PyTorch:|torch\.version\.cuda\)?:?) '?(None|[0-9]{1,2}\.[0-9])")
     if cuda == "None":
         return BuildHints(accelerator="none", kernels=kernels)
     runtimes = re.findall(r"nvidia-cuda-runtime-cu(\d\d)", " ".join(installed))
