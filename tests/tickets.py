@@ -57,6 +57,20 @@ FAULTS = {
         "HIP_VISIBLE_DEVICES",
         "GFX_VERSION=",
     ),
+    "a chip's name decides": Ticket("GPU is GF108 [GeForce GT 730]\n" + NO_KERNEL, "gpu.below-minimum", "CPU"),
+    "a stated capability": Ticket("My GPU has compute capability 3.0.\n" + NO_KERNEL, "gpu.below-minimum", "CPU"),
+    "a wordless crash under ROCm": Ticket(
+        "RX 6600, torch 2.0.1+rocm5.4.2\nSegmentation fault (core dumped)\n", "rocm.unsupported-gpu", r"10\.3\.0"
+    ),
+    "a hidden card that is asked for": Ticket(
+        "CUDA_VISIBLE_DEVICES=0 python a.py\nRuntimeError: CUDA error: invalid device ordinal\n", "gpu.hidden", "from 0"
+    ),
+    "pip's own git command is no obstacle": Ticket(
+        "Running command git submodule update --init\n" + PIP_FAILED.format("tcnn", "OSError: no luck"),
+        "package.build-failed",
+        "quoted line",
+        "--recursive",
+    ),
     # A command must be able to work.
     "a missing framework, for its card": Ticket("Windows, RTX 4070\n" + NO_TORCH, "package.missing", "whl/cu1"),
     "a pin with no wheel for the Python": Ticket(
@@ -368,6 +382,8 @@ UNEXPLAINED = {
     "the C library's abort": "free(): invalid pointer\n" + HEALTHY,
     "an exception with no message": "AssertionError\n" + HEALTHY,
     "an index out of reach": "WARNING: Retrying after connection broken by 'ProxyError'\n" + REFUSED.format("torch"),
+    "a release named without its tag": "RTX 3090, torch 1.11.0\nRuntimeError: CUDA solver failed\n",
+    "a run that was meant for the CPU": "# GPU is slower than CPU\n\nNo GPU/TPU found, falling back to CPU.\n",
     "a build that recovered": "Failed building wheel for fairseq\nSuccessfully installed fairseq-0.10.2\n",
     "a traceback": traceback(error="KeyError: 'sampler'"),
     "a traceback beside tools' output": smi("GeForce RTX 3060", "550.54.14") + traceback(error="RuntimeError: odd"),
@@ -386,6 +402,8 @@ UNEXPLAINED = {
 }
 
 MISTAKES = {
+    "a GPU that is not there": "RuntimeError: CUDA error: invalid device ordinal\n",
+    "what follows an assert": "cuDNN error: CUDNN_STATUS_NOT_INITIALIZED\nCUDA error: device-side assert triggered\n",
     "a shape": traceback(error="RuntimeError: mat1 and mat2 shapes cannot be multiplied (4x3 and 5x2)"),
     "a label": "RuntimeError: CUDA error: device-side assert triggered\n",
     "two devices": "RuntimeError: Expected all tensors to be on the same device, but found at least two devices\n",

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from fixes.knowledge.published import published_as
+from fixes.knowledge.kernels import fit_of_targets
+from fixes.knowledge.published import Published, published_as, variants_of
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build
 from probes.model.facts import seen
@@ -26,11 +27,26 @@ def with_published_builds(snapshot: Snapshot) -> Snapshot:
 def _completed(build: Build, snapshot: Snapshot) -> Build:
     if not _may_have_cuda(build, snapshot):
         return build
-    if row := published_as(build, snapshot.log.cuda):
+    if row := _kindest_variant(build, snapshot) or published_as(build, snapshot.log.cuda):
         return msgspec.structs.replace(build, cuda=row.cuda, cudnn=build.cudnn or row.cudnn)
     if not build.cuda and build.framework == snapshot.log.library:
         return msgspec.structs.replace(build, cuda=snapshot.log.cuda)
     return build
+
+
+def _kindest_variant(build: Build, snapshot: Snapshot) -> Published | None:
+    """People drop the tag when they name a release. Unless a message says otherwise, theirs is one for their card."""
+    log, cards = snapshot.log, seen(snapshot.cards) or ()
+    lacks_code = any(
+        symptom.finding == "gpu.not-in-build" for symptom in (*snapshot.symptoms, log.paraphrase) if symptom
+    )
+    if build.cuda or log.cuda or lacks_code or build.distribution not in log.hearsay or not cards:
+        return None
+    variants = sorted(variants_of(build.framework, build.version), key=lambda row: not row.default)
+    for row in variants:
+        if row.targets and fit_of_targets(row.targets.split(), cards[0].capability or "") == "native":
+            return row
+    return None
 
 
 def _may_have_cuda(build: Build, snapshot: Snapshot) -> bool:

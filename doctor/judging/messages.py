@@ -78,7 +78,7 @@ def _complaints(snapshot: Snapshot) -> Iterator[Symptom]:
 
 def _is_routine(symptom: Symptom, snapshot: Snapshot) -> bool:
     """Complaints at start-up mean nothing once the program goes on to use the GPU, and some nothing without a card."""
-    if symptom.needs_gpu and snapshot.log.gpu_in_use:
+    if symptom.needs_gpu and (snapshot.log.gpu_in_use or snapshot.log.expects_the_cpu):
         return True
     return symptom.needs_card and not isinstance(snapshot.cards, Seen)
 

@@ -22,6 +22,9 @@ _OF_THE_GPU = re.compile(r"(?i)cuda|cudnn|cublas|cufft|nvml|nccl|\bgpus?\b|\bhip
 def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
     if not case.snapshot.untrusted or case.snapshot.from_screen:
         return candidates
+    if any(candidate.rule.id == MISTAKE for candidate in candidates):
+        # After a failed assert on the GPU, every later call fails too.
+        candidates = [one for one in candidates if one.certain or one.severity == "note" or not one.symptoms]
     topic = _Topic(candidates, case)
     kept = [candidate for candidate in candidates if _stands(candidate, case, topic)]
     for candidate in kept:
@@ -65,6 +68,7 @@ class _Topic:
         states_a_release = bool(log.cuda) or "driver" in log.hearsay
         is_cut_off = not self.has_failure or any(not failure.exception for failure in self.failures)
         self.is_unseen = states_a_release and log.complaint is not None and is_cut_off and not case.cuda_starts
+        self.is_of_the_gpu |= log.uses_rocm and log.fatal is not None and not self.has_failure  # it dies wordlessly
         self.is_of_the_gpu |= any(_concerns_the_gpu(one) for one in shown)
 
 

@@ -18,6 +18,11 @@ _RUNS_ON_THE_CLIENT = N_(
     "The input pipeline runs Python (a generator or py_function), which a remote TPU cannot call: build it from "
     "tf.data's own operations"
 )
+_ONE_TOO_MANY = re.compile(r"invalid device ordinal|Duplicate GPU detected|machine only has")
+_NO_SUCH_GPU = N_(
+    "The program asks for more GPUs than it sees: they are numbered from 0, so lower its device number or its count "
+    "of processes, or unset CUDA_VISIBLE_DEVICES"
+)
 
 
 def _suspect(symptom: Symptom, finding: str) -> Symptom:
@@ -35,6 +40,14 @@ def no_gpu_found(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     if re.match("[1-9]", snapshot.variables.get("CUDA_VISIBLE_DEVICES", "")):
         return _suspect(symptom, "gpu.hidden")  # whoever names a second card has one, though perhaps not that many
     return symptom
+
+
+@rereads("gpu.hidden")
+def asks_for_too_many(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    """Where nothing hides a card, it is the program that counts on more than there are."""
+    if "CUDA_VISIBLE_DEVICES" in snapshot.variables or not _ONE_TOO_MANY.search(symptom.text):
+        return symptom
+    return msgspec.structs.replace(symptom, finding="note.program-error", meaning=_NO_SUCH_GPU.template, yields_to=())
 
 
 @rereads("driver.missing", "framework.cpu-only-build")

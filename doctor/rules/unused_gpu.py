@@ -85,6 +85,7 @@ def _for_a_failure(case: Case) -> _Guess | None:
     """Many builds lack code for the newest cards, and ROCm's for most Radeons; they fail in words of their own."""
     log = case.snapshot.log
     lines = [*(failure.error for failure in log.failures[:1]), *([log.fatal.text] if log.fatal else [])]
+    lines += [symptom.text for symptom in case.symptoms if symptom.finding == "validation.failed"]
     if (
         case.cards
         and all(major(card.capability) >= 12 for card in case.cards)

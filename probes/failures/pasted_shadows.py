@@ -12,7 +12,6 @@ _SITE = re.compile(r"(?i).*(?:site|dist)-packages")
 _NOT_FROM_A_PACKAGE = re.compile(
     r"from '(?P<bare>\w+)' \(unknown location\)"
     r"|from (?:partially initialized module )?'(?P<module>\w+)'[^\n]{0,60}? \((?P<path>(?:(?!-packages)[^)\n])+\.py)\)"
-    r"|partially initialized module '(?P<circular>\w+)'"
 )
 # Projects often have files of these names, and come to no harm.
 _HARMLESS = ("main", "test", "profile", "code", "parser", "trace", "datasets", "evaluate", "dataset", "site", "cmd")
@@ -29,7 +28,9 @@ def shadow_in(frames: Sequence[Frame], raised: Raised, *, in_import: bool) -> st
         stem = re.split(r"[/\\]", frame.path)[-1].removesuffix(".py")
         is_lacking = f"'{stem}'" in raised.line or f"'{stem}." in raised.line
         is_script = frame is frames[0] and in_import
-        if frame.code == "program" and frame.path.endswith(".py") and _is_taken(stem) and (is_lacking or is_script):
+        is_imported = frame.path == f"{stem}.py" and frame.function == "<module>" and frame is not frames[0]
+        is_own = frame.code == "program" and frame.path.endswith(".py")
+        if is_own and _is_taken(stem) and (is_lacking or is_script or is_imported):
             return frame.path
     return _second_site(frames) if in_import else None
 

@@ -86,6 +86,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     fatal: Quote | None = None  # a line of failure that is no exception and no known message
     complaint: Complaint | None = None
     paraphrase: Symptom | None = None  # an error that the writer only retells
+    expects_the_cpu: bool = False  # the writer knows that a run in the log had no GPU
     says_installed: bool = False  # the writer insists that what is missing is installed
     after_an_update: bool = False  # the writer ties the trouble to one
     has_several_pythons: bool = False  # the log's paths are of more than one

@@ -49,7 +49,7 @@ _GPU_UNUSED = pattern(
 )
 # One of several cards, a part of its time, or a machine that is meant to have none.
 _ANOTHER_MATTER = pattern(
-    r"\b(?:all|both|multi\w*|second|other|two|more than one|full|fully|100 ?%|enough|specific|specified)\b"
+    r"\b(?:all|both|multi\w*|second|other|two|more than one|full|fully|100 ?%|enough|specific|specified|slower)\b"
     r"|without (?:a |any )?(?:gpu|cuda)|\bhave (?:an? |any )?(?:nvidia )?gpu|want to|多[卡个個张張]|双卡|雙卡|指定"
 )
 _TROUBLE = pattern(
@@ -69,6 +69,12 @@ _BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii
 _HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
 _NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
 _ABOUT_A_WARNING = pattern(r"\b(?:warnings?|messages?|ignore|harmless|affect)\b|警告|忽略|影响|影響")
+# The writer has no GPU there, or compares a run on it with one on the CPU.
+_EXPECTS_THE_CPU = pattern(
+    r"\b(?:I|laptop|machine|computer|pc|server) (?:do|does) ?(?:not|n't) have (?:an? |any )?(?:compatible |nvidia "
+    r"|dedicated )?gpu|\bI have no gpu|\bgpu\b[^\n.]{0,30}slower than (?:the |on )?cpu"
+    r"|(?:电脑|机器|電腦|機器|我)上?[没沒]有(?:gpu|显卡|顯卡|独显)"
+)
 _AN_UPDATE = pattern(
     r"\b(?:after|since|following|just)\b[^\n.]{0,40}(?:updat|upgrad|git pull|reinstall)|\bI (?:have )?"
     r"(?:updated|upgraded)"
@@ -107,6 +113,10 @@ def _is_by_a_person(text: str) -> bool:
 
 def asks_about_a_warning(prose: list[Line]) -> bool:
     return _ABOUT_A_WARNING.search(as_text(prose)) is not None
+
+
+def expects_the_cpu(prose: list[Line]) -> bool:
+    return _EXPECTS_THE_CPU.search(as_text(prose)) is not None
 
 
 def tells_of_an_update(prose: list[Line]) -> bool:

@@ -13,7 +13,7 @@ from probes.platforms.amd_cards import target_of
 from probes.text.prose import pattern
 
 MOST_CARDS = 4
-JETSON_WORDS = r"\b(?:jetson|jetpack|l4t|agx|orin|xavier[ -]nx)\b"  # Xavier alone is a way to set weights
+JETSON_WORDS = r"\b(?:jetson\w{0,6}|jetpack|l4t|agx|orin|xavier[ -]nx)\b"  # Xavier alone is a way to set weights
 _MOST_TRIED = 40
 _ENDINGS = r"(?: ?(?:ti|super|ada|mx|m)\b){0,2}"
 _WITH_SERIES = pattern(
@@ -37,6 +37,11 @@ _GENERATION = pattern(
     r"(?<![\w.])(?:[rg]tx ?)?(?P<number>[1-5]0)(?:xx|00[ -]series|[ -]series|系)|\b(?P<architecture>blackwell"
     r"|pascal(?= (?:gpu|card)))"
 )
+_IN_USE = re.compile(r"device: \d, (?:GPU Compute|CUDA) Capability: (\d{1,2}\.\d)")  # PaddlePaddle
+_OWN_CAPABILITY = pattern(
+    r"\bmy [^\n.]{0,40}?\b(?:with|has|of)(?: an?)? (?:cuda )?compute capability(?: of)? (\d{1,2}\.\d)(?!\+| or )"
+)
+_CHIP = re.compile(r"\b(G[FKMP]\d{3})[A-Z]{0,3} [\[(]")
 _ARCHITECTURES = {"blackwell": "50", "pascal": "10"}
 _JETSON = pattern(rf"{JETSON_WORDS}[^\n]{{0,30}}")
 _AMD = pattern(
@@ -64,7 +69,24 @@ def nvidia_cards_named(everything: str, prose: str) -> tuple[Card, ...]:
     for _count, name in zip(range(_MOST_TRIED), dict.fromkeys(_names(everything, prose)), strict=False):
         if card := _card(name):
             found.setdefault(card.capability or card.name, card)
-    return tuple(found.values())[:MOST_CARDS] or _of_a_generation(prose)
+    cards = tuple(found.values())[:MOST_CARDS] or _of_a_generation(prose)
+    if capability := _stated_capability(everything, prose):
+        return (_of_capability(cards, capability),)
+    return cards
+
+
+def _stated_capability(everything: str, prose: str) -> str | None:
+    if stated := _IN_USE.search(everything) or _OWN_CAPABILITY.search(prose):
+        return stated[1]
+    chip = _CHIP.search(everything)
+    return chips.capability_of(chip[1]) if chip else None
+
+
+def _of_capability(named: tuple[Card, ...], capability: str) -> Card:
+    """It decides among several cards, and among the chips of one name."""
+    names = [card.name for card in named if card.capability in (capability, None)]
+    name = names[0] if names else "NVIDIA GPU"
+    return Card(name=name, capability=capability, last_branch=chips.last_branch_of(capability))
 
 
 def _of_a_generation(prose: str) -> tuple[Card, ...]:

@@ -24,7 +24,7 @@ _RETOLD = (
     ("driver.missing", _lost(r"libcuda\.so|nvcuda\.dll|libnvidia-ml")),
     ("cudnn.missing", _lost(r"libcudnn|cudnn\w*64_\d")),
     ("cuda.library-missing", _lost(r"lib(?:cudart|cublas|cufft|cusolver|cusparse)|(?:cudart|cublas\w*)64_\d")),
-    ("cuda.compiler-missing", _lost(r"\b(?:nvcc|ptxas|libdevice)\b")),
+    ("cuda.compiler-missing", _lost(r"\b(?:nvcc|ptxas|libdevice)\b") + r"|(?<!ptx )jit compilation failed"),
     ("windows.runtime-missing", _lost(r"msvcp140|vcruntime140")),
     ("driver.too-old", rf"driver{_NEAR}too (?:old|low)|(?:驱动|驅動).{{0,8}}(?:太|过|過)[低旧舊老]"),
     ("driver.secure-boot", rf"(?:module|driver){_NEAR}(?:key|signature)s?{_NEAR}(?:rejected|refused)"),

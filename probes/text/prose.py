@@ -14,7 +14,8 @@ _OUTPUT_LINE = re.compile(
     r"\s*(?:File [\"/~\w].*(?:line |\.py)|Traceback \(|>>> |\.\.\. |In \[|-+> ?\d|\d+ {2,}|\d+ (?:import|from|if|def) "
     r"|[|+=]|[/~]\S+:? |[A-Za-z]:\\|\[[\w .:/-]{1,40}\] |(?:raise|import|from|assert|print|return|if|def"
     r"|except)\b.*[(:=.]"
-    r"|Collecting |Requirement already|Downloading |Using cached |# (?:Check|If|Use|Set) )"
+    r"|Collecting |Requirement already|Downloading |Using cached |# (?:Check|If|Use|Set) "
+    r"|<\w+_\w+>|\w[\w ./()-]{0,60} {4}: )"
 )
 # Tickets often run a sentence and a log together on one line.
 _START_OF_OUTPUT = re.compile(
@@ -44,10 +45,11 @@ def prose_in(lines: list[Line], known_messages: Collection[int] = ()) -> list[Li
     """`known_messages` are the numbers of lines that some program is known to print."""
     prose = []
     for number, text in lines:
-        if number in known_messages or _OUTPUT_LINE.match(text):
+        if _OUTPUT_LINE.match(text):
             continue
         own_words = _START_OF_OUTPUT.split(text, maxsplit=1)[0]
-        if own_words.strip():
+        introduces_it = own_words != text and re.search(r"\b(?:I|[Mm]y) [a-z]|我", own_words)
+        if own_words.strip() and (number not in known_messages or introduces_it):
             prose.append(Line(number, own_words))
     return prose
 

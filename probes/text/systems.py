@@ -28,7 +28,7 @@ _SIGNS: dict[Os, str] = {
 }
 _NAMES: dict[Os, re.Pattern[str]] = {
     "macos": pattern(
-        r"\b(?:mac ?os|os ?x|macbook|imac|mac|apple (?:silicon|m\d)|m[1-5] (?:pro|max|ultra|chip))\b|苹果|蘋果"
+        r"\b(?:mac ?os|os ?x|macbook|mbp|imac|mac|apple (?:silicon|m\d)|m[1-5] (?:pro|max|ultra|chip))\b|苹果|蘋果"
     ),
     "linux": pattern(
         r"\b(?:linux|ubuntu|debian|centos|fedora|rhel|red ?hat|manjaro|mint|colab|kaggle|raspbian|aarch64|dgx)"

@@ -129,6 +129,8 @@ def test_a_tools_output_outranks_prose_and_is_certain():
         "现在没有问题了",
         "it no longer falls back to CPU",
         "Epoch 1 loss 0.5 error: 0.12",
+        "    <gpu_util>0 %</gpu_util>",
+        "    GPU Utilization             : 0 %",
         "torch==1.10.1\n>>> torch.version.cuda\n'11.3'",
     ],
 )

@@ -124,7 +124,7 @@ def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
         return
     if asker and fit_extension(draft, asker.name):
         return
-    framework = provider.name if provider else _("the framework")
+    framework = provider.name if provider else entry_of(draft.snapshot.log.library or "").label or _("framework")
     extension = extension_entries().get(asker.name if asker else "")
     if asker and extension and not (extension.builds_from_source or extension.wheel_page or _has_release(provider)):
         summary = _(
@@ -138,7 +138,7 @@ def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
         return
     summary = _(
         "Install {package} in a build for the installed {framework} and its CUDA; or rebuild it from source against "
-        "that {framework}, after deleting its build folder. Keep {framework} as it is.",
+        "that {framework}, after deleting its build folder. Keep that {framework} as it is.",
         package=asker.name if asker else _("the extension"),
         framework=framework,
     )
