@@ -71,6 +71,20 @@ FAULTS = {
         "quoted line",
         "--recursive",
     ),
+    "a Jetson of no known model": Ticket(
+        "Jetson, torch 1.11.0\n" + NOT_COMPILED, "framework.cpu-only-build", "JetPack"
+    ),
+    "a Radeon with a GeForce's number": Ticket(
+        "Radeon 780M\nRuntimeError: HIP error: invalid device function\n", "rocm.unsupported-gpu", "gfx1103|=11", r"=10"
+    ),
+    "a side library that the writer complains of": Ticket(
+        "# paddleocr does not use the GPU\n\npaddlepaddle==3.1.0\n", "framework.cpu-only-build", "paddlepaddle-gpu"
+    ),
+    "a library's own checkout": Ticket(
+        traceback("/src/onnxruntime/__init__.py", error="ModuleNotFoundError: No module named 'onnxruntime.capi'"),
+        "package.shadowed",
+        "/src/onnxruntime",
+    ),
     # A command must be able to work.
     "a missing framework, for its card": Ticket("Windows, RTX 4070\n" + NO_TORCH, "package.missing", "whl/cu1"),
     "a pin with no wheel for the Python": Ticket(
@@ -384,6 +398,7 @@ UNEXPLAINED = {
     "an index out of reach": "WARNING: Retrying after connection broken by 'ProxyError'\n" + REFUSED.format("torch"),
     "a release named without its tag": "RTX 3090, torch 1.11.0\nRuntimeError: CUDA solver failed\n",
     "a run that was meant for the CPU": "# GPU is slower than CPU\n\nNo GPU/TPU found, falling back to CPU.\n",
+    "a file that is only named like setup.py": traceback("/opt/app/my_setup.py", error="OSError: no luck"),
     "a build that recovered": "Failed building wheel for fairseq\nSuccessfully installed fairseq-0.10.2\n",
     "a traceback": traceback(error="KeyError: 'sampler'"),
     "a traceback beside tools' output": smi("GeForce RTX 3060", "550.54.14") + traceback(error="RuntimeError: odd"),

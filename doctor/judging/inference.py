@@ -40,11 +40,12 @@ def _kindest_variant(build: Build, snapshot: Snapshot) -> Published | None:
     lacks_code = any(
         symptom.finding == "gpu.not-in-build" for symptom in (*snapshot.symptoms, log.paraphrase) if symptom
     )
-    if build.cuda or log.cuda or lacks_code or build.distribution not in log.hearsay or not cards:
+    capability = cards[0].capability if cards else None
+    if build.cuda or log.cuda or lacks_code or build.distribution not in log.hearsay or not capability:
         return None
     variants = sorted(variants_of(build.framework, build.version), key=lambda row: not row.default)
     for row in variants:
-        if row.targets and fit_of_targets(row.targets.split(), cards[0].capability or "") == "native":
+        if row.targets and fit_of_targets(row.targets.split(), capability) == "native":
             return row
     return None
 

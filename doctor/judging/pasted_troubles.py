@@ -96,7 +96,8 @@ def _is_between_packages(failure: Failure, snapshot: Snapshot) -> bool:
     place = failure.place
     is_downloaded = any(_MODELS_OWN_CODE.search(frame.path) for frame in failure.frames)
     if failure.lack == "member":
-        return is_downloaded and failure.lacking_code is None and not (failure.wanted or "").startswith(_PLAIN_VALUES)
+        is_a_packages_object = failure.lacking_code is None and not (failure.wanted or "").startswith(_PLAIN_VALUES)
+        return is_a_packages_object and (is_downloaded or snapshot.log.after_an_update)
     is_a_packages = place is not None and place.code == "package"
     return failure.lack == "argument" and (is_a_packages or is_downloaded or snapshot.log.after_an_update)
 

@@ -69,7 +69,8 @@ class _Topic:
         is_cut_off = not self.has_failure or any(not failure.exception for failure in self.failures)
         self.is_unseen = states_a_release and log.complaint is not None and is_cut_off and not case.cuda_starts
         self.is_of_the_gpu |= log.uses_rocm and log.fatal is not None and not self.has_failure  # it dies wordlessly
-        self.is_of_the_gpu |= any(_concerns_the_gpu(one) for one in shown)
+        self.does_not_start = is_named or any(_concerns_the_gpu(one) for one in shown)
+        self.is_of_the_gpu |= self.does_not_start
 
 
 def _concerns_the_gpu(candidate: Candidate) -> bool:
@@ -95,6 +96,8 @@ def _stands(candidate: Candidate, case: Case, topic: _Topic) -> bool:
 
 
 def _bears_on(candidate: Candidate, topic: _Topic) -> bool:
+    if candidate.rule.id == "driver.too-old":  # CUDA would not have started, and would have said so
+        return topic.does_not_start
     if _concerns_the_gpu(candidate):
         is_needed_to_import = candidate.rule.stage == Stage.LIBRARIES and topic.is_of_an_import
         rules_out_the_card = candidate.rule.id in ("gpu.not-in-build", "driver.dropped-gpu") and topic.is_unseen

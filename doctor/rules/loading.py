@@ -29,7 +29,7 @@ def builds_that_load(case: Case) -> Iterator[tuple[Build, Activity]]:
 def is_gpu_asked_of(case: Case, build: Build) -> bool:
     """For a side library. --expect speaks of it only where no library in the environment is likelier to be meant."""
     for symptom in case.symptoms:
-        if symptom.framework == build.framework and symptom.finding in _SHOW_A_WISH:
+        if (symptom.framework or case.snapshot.log.library) == build.framework and symptom.finding in _SHOW_A_WISH:
             return True
     return case.snapshot.expect in ("cuda", "rocm") and not leading_builds(case.snapshot.builds)
 

@@ -25,7 +25,7 @@ _NO_METADATA = re.compile(r"(?:PackageNotFoundError: (?:No package metadata was 
 _BAD_PATH = ("FileNotFoundError", "NotADirectoryError", "IsADirectoryError")
 # What projects call their own folders.
 _OWN_MODULE = re.compile(
-    r"(utils?|models?|modules?|src|libs?|core|configs?|data(set|loader)?|tools|scripts|common|nets?|networks?|app|train"
+    r"((\w+_)?utils?|models?|modules?|src|libs?|core|configs?|data(set|loader)?|tools|scripts|common|nets?|networks?|app|train"
     r"|main|tests?|helpers?|layers|loss(es)?|options|settings|api|server|examples?|__main__)"
 )
 
@@ -206,6 +206,8 @@ class PastedBlaming:
         name = re.split(r"[/\\]", library)[-1]
         if entry := exporter_of(name):
             asker = next((party for party in self._on_stack if owner_of(party.name) is not entry), None)
+            if not self._frames:
+                asker = self._extension(Lacking("binary"))
             return _lack("binary", name, self._owners.named(entry.install_name), asker=asker) if asker else _NOTHING
         if is_gpu_library(name) or name != library:
             return _NOTHING

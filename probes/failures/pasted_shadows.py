@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 
+from probes.catalog.libraries import owner_of
 from probes.catalog.modules import listed_supplier
 from probes.model.failures import Frame
 from probes.text.tracebacks import Raised
@@ -32,7 +33,16 @@ def shadow_in(frames: Sequence[Frame], raised: Raised, *, in_import: bool) -> st
         is_own = frame.code == "program" and frame.path.endswith(".py")
         if is_own and _is_taken(stem) and (is_lacking or is_script or is_imported):
             return frame.path
-    return _second_site(frames) if in_import else None
+    return _source_tree(frames, raised) or (_second_site(frames) if in_import else None)
+
+
+def _source_tree(frames: Sequence[Frame], raised: Raised) -> str | None:
+    """A library's checkout lacks the parts that its build makes."""
+    for frame in frames:
+        package = re.search(r"(.*\b(\w+))[/\\]__init__\.py$", frame.path)
+        if package and frame.code == "program" and owner_of(package[2]) and f"named '{package[2]}." in raised.line:
+            return package[1]
+    return None
 
 
 def _is_taken(name: str) -> bool:

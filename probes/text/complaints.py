@@ -78,6 +78,7 @@ _EXPECTS_THE_CPU = pattern(
 _AN_UPDATE = pattern(
     r"\b(?:after|since|following|just)\b[^\n.]{0,40}(?:updat|upgrad|git pull|reinstall)|\bI (?:have )?"
     r"(?:updated|upgraded)"
+    r"|(?:fails?|breaks?|broken) with the (?:new|latest)"
     r"|used to work|(?:worked|working|was fine)[^\n.]{0,20}(?:yesterday|before|until|last week)|更新|升级|升級"
 )
 _SAYS_INSTALLED = pattern(

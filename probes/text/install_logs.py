@@ -18,7 +18,7 @@ _FAILED = (
     r"|error: command '[^\n]{1,400}' failed|error: Microsoft Visual C\+\+ 1\d|CMake (?:configuration|build) failed"
     r"|Error compiling objects for extension|\((?:pyproject\.toml|setup\.py|PEP 517)\)[^\n]{0,30}"
     r"(?:\.\.\. error|status 'error')"
-    r'|File "[^"\n]{0,300}setup\.py", line \d+, in|Error building extension|ninja: build stopped'
+    r'|File "[^"\n]{0,300}\bsetup\.py", line \d+, in|Error building extension|ninja: build stopped'
 )
 # Of a log that is cut off before the installer's own verdict.
 _COMPILER_FAILED = (

@@ -33,6 +33,7 @@ _BARE = pattern(
     rf"(?:(?<!\d, )|(?=\d{{4}} ?(?:ti|super|laptop|gpu)\b)){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)"
 )
 _SAYS_CARD = pattern(r"gpu|card|nvidia|cuda|laptop|vram|\dg\b|ti\b|mx?\b|super|显卡|顯卡|顯示卡|显存|[双雙张張块]|\+")
+_SAYS_AMD = pattern(r"(?:radeon|amd|\brx) $")
 _GENERATION = pattern(
     r"(?<![\w.])(?:[rg]tx ?)?(?P<number>[1-5]0)(?:xx|00[ -]series|[ -]series|系)|\b(?P<architecture>blackwell"
     r"|pascal(?= (?:gpu|card)))"
@@ -106,7 +107,8 @@ def _names(everything: str, prose: str) -> Iterator[str]:
     for match in _BARE.finditer(prose):
         around = prose[max(0, match.start() - 30) : match.end() + 20]
         # 1080 is more often the height of a picture; the other numbers are little else.
-        if _SAYS_CARD.search(around) or match["model"][0] in "345":
+        is_amds = _SAYS_AMD.search(prose, max(0, match.start() - 12), match.start())
+        if not is_amds and (_SAYS_CARD.search(around) or match["model"][0] in "345"):
             yield match["model"]
 
 

@@ -44,6 +44,7 @@ _RETOLD = (
         "gpu.not-passed-through",
         rf"device.plugin{_NEAR}(?:crashloop|fail|error|\bno gpu|not )|could not register device plugin",
     ),
+    ("tpu.address-missing", r"\btpus? (?:is |was )?not (?:found|detected)|\bno tpus? (?:is |was )?(?:found|detected)"),
     ("package.numpy", r"numpy is not available"),
     (
         "cpu.instructions-missing",

@@ -115,8 +115,8 @@ def _without_release_data(refusal: Refusal, entry: Entry | None) -> str:
             newest=refusal.newest_offered,
         )
     cure = _(
-        "Use a 64-bit Python of a release that {package} has wheels for, most often an older one such as 3.10 or "
-        "3.11; or install a release of it that has a wheel for this Python. Upgrade pip first.",
+        "Use a 64-bit Python of a release that {package} has wheels for, most often an older Python than this one; "
+        "or install a release of it that has a wheel for this Python. Upgrade pip first.",
         package=entry.label if entry else refusal.package,
     )
     if entry or is_listed(refusal.package):
