@@ -50,7 +50,9 @@ FAULTS = {
         "Radeon Graphics, Windows 11, 4060 laptop\n" + NOT_COMPILED, "framework.cpu-only-build", "whl/cu", "directml"
     ),
     "a card that makes any cure pointless": Ticket("GTX 760\n" + NOT_COMPILED, "gpu.below-minimum", "CPU", "torch=="),
-    "a name of several chips": Ticket("GT 730, torch 2.1.0\n" + NO_KERNEL, "gpu.not-in-build", r"torch==1\.2", "cu12"),
+    "a name of several chips": Ticket(
+        "GT 730, torch 2.1.0+cu121\n" + NO_KERNEL, "gpu.not-in-build", r"torch==1\.2", "cu12"
+    ),
     "a Radeon that the builds serve": Ticket(
         "RX 6800, torch 2.4.0+rocm6.1\nRuntimeError: HIP error: invalid device function\n",
         "rocm.unsupported-gpu",
@@ -83,7 +85,34 @@ FAULTS = {
     "a library's own checkout": Ticket(
         traceback("/src/onnxruntime/__init__.py", error="ModuleNotFoundError: No module named 'onnxruntime.capi'"),
         "package.shadowed",
-        "/src/onnxruntime",
+        "install -e",
+    ),
+    "a file of the module's name, imported": Ticket(
+        'File "a.py", line 1, in <module>\n  import xgboost\nFile "/w/xgboost.py", line 3\nKeyError: 1\n',
+        "package.shadowed",
+        "Rename /w/xgboost.py",
+    ),
+    "a module that imports itself": Ticket(
+        "ImportError: cannot import name 'YOLO' from partially initialized module 'ultralytics'\n",
+        "package.shadowed",
+        r"Rename ultralytics\.py",
+    ),
+    "a command whose package is gone": Ticket(
+        traceback(script="/usr/local/bin/timm", error="ModuleNotFoundError: No module named 'timm'"),
+        "package.missing",
+        "install.*timm",
+    ),
+    "a writer who has no card": Ticket(
+        "I do not have an NVIDIA card.\nCUDA driver version is insufficient for CUDA runtime version\n",
+        "gpu.missing",
+        "CPU",
+        "driver",
+    ),
+    "AMD's module": Ticket("RX 580\nROCk module is NOT loaded\n", "driver.not-loaded", "amdgpu", "nvidia"),
+    "a lost card in WSL": Ticket(
+        "5.15-microsoft-standard-WSL2, WDDM\nUnable to determine the device handle for GPU0: Unknown Error\n",
+        "gpu.not-passed-through",
+        "Windows",
     ),
     # A command must be able to work.
     "a missing framework, for its card": Ticket("Windows, RTX 4070\n" + NO_TORCH, "package.missing", "whl/cu1"),

@@ -36,8 +36,11 @@ def pasted_troubles(snapshot: Snapshot, symptoms: Sequence[Symptom]) -> tuple[Tr
 
 def without_vaguer(symptoms: Sequence[Symptom], troubles: Sequence[Trouble]) -> tuple[Symptom, ...]:
     traced = [trouble.failure for trouble in troubles if trouble.finding and trouble.failure.lack]
+    shadowed = [trouble.failure for trouble in troubles if trouble.failure.shadow]
 
     def is_replaced(symptom: Symptom) -> bool:
+        if symptom.finding == "package.damaged":
+            return any(_is_its_message(symptom, failure) for failure in shadowed)
         if symptom.finding == "framework.import-failed" and not symptom.certain:
             return bool(traced)
         return symptom.finding in _VAGUE and any(_is_its_message(symptom, failure) for failure in traced)

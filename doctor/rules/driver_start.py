@@ -31,7 +31,8 @@ _BUILD_WITH_DKMS = Advice(
     summary=N_(
         "If the module is not found, the kernel was updated without it. Install DKMS and the kernel's headers, build "
         "the module, and reboot; the headers' meta-package keeps that working. If its key is rejected, Secure Boot is "
-        "on: enrol the key with mokutil."
+        "on: enrol the key with mokutil. If the build fails, DKMS's make.log says why: most often it takes a newer "
+        "driver or an older kernel."
     ),
     job="build_module",
     concerns_module=True,

@@ -28,6 +28,7 @@ _OBSTACLES: dict[Obstacle, Message] = {
     "toolkit-release": N_("{package} could not be built: the CUDA toolkit is not the release that it needs"),
     "host-compiler": N_("{package} could not be built: the C++ compiler does not fit the CUDA toolkit"),
     "python": N_("{package} could not be built: this release is older than this Python"),
+    "old-python": N_("{package} could not be built: it is written for a newer Python"),
     "sources": N_("{package} could not be built: a part of its source is not there"),
     "installer": N_("{package} could not be installed: pip itself crashed"),
     "memory": N_("{package} could not be built: the compiler ran out of memory"),

@@ -18,6 +18,7 @@ _RUNS_ON_THE_CLIENT = N_(
     "The input pipeline runs Python (a generator or py_function), which a remote TPU cannot call: build it from "
     "tf.data's own operations"
 )
+_AMDS = re.compile(r"ROCk|amdgpu|kfd")
 _ONE_TOO_MANY = re.compile(r"invalid device ordinal|Duplicate GPU detected|machine only has")
 _NO_SUCH_GPU = N_(
     "The program asks for more GPUs than it sees: they are numbered from 0, so lower its device number or its count "
@@ -60,6 +61,20 @@ def may_be_no_nvidia_card(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     return symptom
 
 
+@rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.not-passed-through", "framework.cpu-only-build")
+def writer_has_no_card(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    log = snapshot.log
+    if log.has_no_gpu and not (isinstance(snapshot.cards, Seen) or log.other_card or snapshot.os == "macos"):
+        return _suspect(symptom, "gpu.missing")
+    return symptom
+
+
+@rereads("gpu.lost")
+def card_is_windows_own(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    system = seen(snapshot.system)
+    return _suspect(symptom, "gpu.not-passed-through") if snapshot.untrusted and system and system.wsl else symptom
+
+
 @rereads("driver.missing", "driver.not-loaded", "gpu.missing", "validation.failed")
 def driver_is_the_hosts(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """Neither WSL nor a container has a driver of its own."""
@@ -67,6 +82,10 @@ def driver_is_the_hosts(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     is_of_the_module = re.search(r"(?i)modprobe|dkms|kernel (module|source|header)|insert", symptom.text)
     if symptom.finding == "validation.failed" and not re.search("cuInit|cudaGetDeviceCount", symptom.text):
         return symptom
+    if symptom.finding == "gpu.missing" and snapshot.log.has_no_gpu:
+        return symptom
+    if snapshot.untrusted and system and system.wsl and "Call to cuInit results" in symptom.text:
+        return _suspect(symptom, "cuda.library-conflict")  # Numba looks in /usr/lib before WSL's folder
     if snapshot.untrusted and system and (system.wsl or (system.container and not is_of_the_module)):
         return _suspect(symptom, "gpu.not-passed-through")
     return symptom
@@ -87,7 +106,7 @@ def is_about_a_radeon(symptom: Symptom, snapshot: Snapshot) -> Symptom:
 def card_is_another_makers(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """A writer who names ROCm may well have its build, and another fault."""
     log = snapshot.log
-    may_be_for_cuda = not log.uses_rocm or symptom.finding.startswith("driver.")
+    may_be_for_cuda = (not log.uses_rocm or symptom.finding.startswith("driver.")) and not _AMDS.search(symptom.text)
     if log.other_card and may_be_for_cuda and snapshot.os != "macos" and entry_of(log.library or "").runs_on == "cuda":
         return _suspect(symptom, "framework.wrong-vendor")
     return symptom

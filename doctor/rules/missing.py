@@ -105,6 +105,7 @@ def file_unusable(case: Case) -> Said:
         "Wheels bring most of their native code, but leave a few libraries to the system: libGL for OpenCV's windows, "
         "libgomp for LightGBM. Slim container images have none of them."
     ),
+    wants=(Advice(summary=N_("Install the system's package that has the file which the message names.")),),
     explains=IMPORT,
 )
 def library_missing(case: Case) -> Said:

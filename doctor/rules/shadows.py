@@ -68,6 +68,12 @@ def in_a_traceback(case: Case) -> Said:
         elif path.endswith(".py"):
             title = _("{path} takes the place of the module of that name", path=path)
             summary = N_("Rename {path}, and delete its __pycache__ or .pyc.", path=path)
+        elif not path.isidentifier():
+            title = _("The source folder {path} is imported, and lacks what an install would build", path=path)
+            summary = N_(
+                "Run the program from another directory, so that the installed package is found; or install this "
+                "checkout, with python -m pip install -e . in its top folder."
+            )
         else:
             title = _("What is imported as {module} is a bare folder, not the package", module=path)
             summary = N_(

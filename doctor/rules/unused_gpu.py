@@ -14,7 +14,9 @@ from probes.model.kinds import Place
 from probes.versions import major, older
 from probes.wording import _
 
-_KERNEL_FAILED = re.compile(r"CUDA error(?!: (?:out of memory|device-side|an illegal memory))|No operator found")
+_KERNEL_FAILED = re.compile(
+    r"CUDA error(?!: (?:out of memory|device-side|an illegal memory))|No operator found|CUBLAS_STATUS_NOT_SUPP"
+)
 _CRASHED = re.compile(r"(?i)segmentation|core dumped|\bhip|memory access fault")
 _NOT_IN_ROCMS_BUILDS = re.compile(r"gfx(8\d\d|90[02c]|101\d|103[1-6]|1103|1150)")
 

@@ -112,7 +112,7 @@ def _failure(chain: list[Raised], excerpt: Excerpt, owners: Owners) -> Failure:
         asker=blame.asker or chains.asker(frames, blame.provider),
         is_misspelt=lack is not None and is_misspelt(lack.wanted, raised),
         library=(lack and lack.library) or None,
-        shadow=shadow_in(frames, raised, in_import=_is_in_import(frames)),
+        shadow=shadow_in(frames, raised, excerpt.text, in_import=_is_in_import(frames)),
         source=excerpt.source_at(raised.offset),
     )
 

@@ -124,7 +124,9 @@ class PastedBlaming:
         return _lack("module", module, code="program" if self._is_programs_own(top) else None)
 
     def _is_programs_own(self, top: str) -> bool:
-        folders = {part for frame in self._frames if frame.code == "program" for part in re.split(r"[/\\]", frame.path)}
+        folders = {
+            part for frame in self._frames if frame.code == "program" for part in re.split(r"[/\\]", frame.path)[:-1]
+        }
         return top in folders or _OWN_MODULE.fullmatch(top) is not None
 
     def _module_in_statement(self) -> str:
@@ -151,7 +153,7 @@ class PastedBlaming:
             return _lack("name", wanted, code="standard")
         if self._is_programs_own(top) or not is_distribution_name(top):
             return _NOTHING
-        if is_module:
+        if is_module and "." not in module:  # deeper down, the package is surely there
             return _lack("module", wanted)
         return _lack("name", wanted, Party(name=top, is_folder=True), code="package")
 

@@ -4,9 +4,11 @@ import re
 import sys
 from collections.abc import Sequence
 
+from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import owner_of
 from probes.catalog.modules import listed_supplier
 from probes.model.failures import Frame
+from probes.requirements import requirement_name
 from probes.text.tracebacks import Raised
 
 _SITE = re.compile(r"(?i).*(?:site|dist)-packages")
@@ -18,7 +20,7 @@ _NOT_FROM_A_PACKAGE = re.compile(
 _HARMLESS = ("main", "test", "profile", "code", "parser", "trace", "datasets", "evaluate", "dataset", "site", "cmd")
 
 
-def shadow_in(frames: Sequence[Frame], raised: Raised, *, in_import: bool) -> str | None:
+def shadow_in(frames: Sequence[Frame], raised: Raised, text: str, *, in_import: bool) -> str | None:
     """The file or folder that takes a real module's place."""
     named = _NOT_FROM_A_PACKAGE.search(raised.line)
     if named and named["bare"] and listed_supplier(named["bare"]):
@@ -29,18 +31,38 @@ def shadow_in(frames: Sequence[Frame], raised: Raised, *, in_import: bool) -> st
         stem = re.split(r"[/\\]", frame.path)[-1].removesuffix(".py")
         is_lacking = f"'{stem}'" in raised.line or f"'{stem}." in raised.line
         is_script = frame is frames[0] and in_import
-        is_imported = frame.path == f"{stem}.py" and frame.function == "<module>" and frame is not frames[0]
         is_own = frame.code == "program" and frame.path.endswith(".py")
-        if is_own and _is_taken(stem) and (is_lacking or is_script or is_imported):
+        if is_own and _is_taken(stem) and (is_lacking or is_script or _is_imported_as(stem, frame, text)):
             return frame.path
-    return _source_tree(frames, raised) or (_second_site(frames) if in_import else None)
+    return (
+        _source_tree(frames, raised) or _imports_itself(frames, raised) or (_second_site(frames) if in_import else None)
+    )
+
+
+def _is_imported_as(name: str, frame: Frame, text: str) -> bool:
+    """The statement that led into the file asked for the real module."""
+    statement = rf'(?:(?:import|from) {name}\b[^\n]{{0,120}}|"<stdin>"[^\n]{{0,40}})\s+File "{re.escape(frame.path)}"'
+    return re.search(statement, text) is not None
+
+
+def _imports_itself(frames: Sequence[Frame], raised: Raised) -> str | None:
+    """With no frame inside the package, the half-made module is most often the user's file of that name."""
+    circular = re.search(r"partially initialized module '(\w+)'", raised.line)
+    if not circular or "-packages" in raised.line or any(frame.code == "package" for frame in frames):
+        return None
+    name, supplier = circular[1], requirement_name(listed_supplier(circular[1]) or "")
+    # These say the same after an import of theirs has failed half way.
+    fails_so_itself = owner_of(supplier) or supplier in extension_entries() or name in ("cv2", "charset_normalizer")
+    return f"{name}.py" if _is_taken(name) and not fails_so_itself else None
 
 
 def _source_tree(frames: Sequence[Frame], raised: Raised) -> str | None:
     """A library's checkout lacks the parts that its build makes."""
     for frame in frames:
         package = re.search(r"(.*\b(\w+))[/\\]__init__\.py$", frame.path)
-        if package and frame.code == "program" and owner_of(package[2]) and f"named '{package[2]}." in raised.line:
+        if not (package and frame.code == "program" and _is_taken(package[2])):
+            continue
+        if f"named '{package[2]}." in raised.line or re.search(r"(?i)shared library|library path", raised.line):
             return package[1]
     return None
 

@@ -23,6 +23,7 @@ Obstacle = Literal[
     "toolkit-release",
     "host-compiler",
     "python",
+    "old-python",
     "memory",
 ]
 
@@ -86,6 +87,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     fatal: Quote | None = None  # a line of failure that is no exception and no known message
     complaint: Complaint | None = None
     paraphrase: Symptom | None = None  # an error that the writer only retells
+    has_no_gpu: bool = False  # so the writer says
     expects_the_cpu: bool = False  # the writer knows that a run in the log had no GPU
     says_installed: bool = False  # the writer insists that what is missing is installed
     after_an_update: bool = False  # the writer ties the trouble to one

@@ -35,7 +35,8 @@ _GPU_UNUSED = pattern(
             rf"(?:the )?cpu is",
             rf"\bcpu,? (?:only )?(?:instead of|rather than|and not|not) {_WORDS}{{0,2}}{_GPU}",
             r"\b(?:falls?|falling|fell|defaults?|defaulting) (?:back )?to (?:the )?cpu\b",
-            rf"{_GPU} {_WORDS}{{0,3}}(?:idle|unused|unavailable|undetected)\b|\bignor\w+ {_WORDS}?{_GPU}",
+            rf"{_GPU} {_WORDS}{{0,3}}(?:idle|unused|unavailable|undetected)\b|\bgpus?: none detected"
+            rf"|\bignor\w+ {_WORDS}?{_GPU}",
             r"\bgpu[ _-]?(?:usage|util\w*|load|mem\w*)\D{1,24}\b0 ?(?:%|gb?\b|mi?b\b)",
             r"\bis_(?:gpu_)?available\b\D{0,30}\bfalse\b|\bdevice_count\b\D{0,24}\b0(?![\d.])",
             r"\blist_physical_devices\b[^\n\[]{0,40}(?:\[ ?\]|empty)",
@@ -69,12 +70,12 @@ _BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii
 _HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
 _NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
 _ABOUT_A_WARNING = pattern(r"\b(?:warnings?|messages?|ignore|harmless|affect)\b|警告|忽略|影响|影響")
-# The writer has no GPU there, or compares a run on it with one on the CPU.
-_EXPECTS_THE_CPU = pattern(
-    r"\b(?:I|laptop|machine|computer|pc|server) (?:do|does) ?(?:not|n't) have (?:an? |any )?(?:compatible |nvidia "
-    r"|dedicated )?gpu|\bI have no gpu|\bgpu\b[^\n.]{0,30}slower than (?:the |on )?cpu"
+_HAS_NO_GPU = pattern(
+    r"\b(?:I|laptop|machine|computer|pc|server) (?:(?:do|does) ?(?:not|n't) have|ha(?:s|ve) no|without) (?:an? |any )?"
+    r"(?:(?:compatible |dedicated )?gpu|nvidia (?:gpu|card|graphics))"
     r"|(?:电脑|机器|電腦|機器|我)上?[没沒]有(?:gpu|显卡|顯卡|独显)"
 )
+_COMPARES_WITH_THE_CPU = pattern(r"\bgpu\b[^\n.]{0,30}slower than (?:the |on )?cpu")
 _AN_UPDATE = pattern(
     r"\b(?:after|since|following|just)\b[^\n.]{0,40}(?:updat|upgrad|git pull|reinstall)|\bI (?:have )?"
     r"(?:updated|upgraded)"
@@ -116,8 +117,12 @@ def asks_about_a_warning(prose: list[Line]) -> bool:
     return _ABOUT_A_WARNING.search(as_text(prose)) is not None
 
 
+def has_no_gpu(prose: list[Line]) -> bool:
+    return _HAS_NO_GPU.search(as_text(prose)) is not None
+
+
 def expects_the_cpu(prose: list[Line]) -> bool:
-    return _EXPECTS_THE_CPU.search(as_text(prose)) is not None
+    return has_no_gpu(prose) or _COMPARES_WITH_THE_CPU.search(as_text(prose)) is not None
 
 
 def tells_of_an_update(prose: list[Line]) -> bool:

@@ -26,6 +26,7 @@ _COMPILER_FAILED = (
     r"|make(?:\[\d\])?: \*\*\*"
     r"|is not installable\. Neither|-packages/pip/(?:_internal/cli/)?base_?command\.py"
 )
+_AT_RUN_TIME = r"HIPRTC_ERROR|NVRTC_ERROR"
 _PACKAGES = (
     rf"Failed building (?:wheel|editable) for {_NAME}",
     rf"Could not build wheels for {_NAME}",
@@ -46,6 +47,7 @@ _UNREACHABLE = r"after connection broken by|Could not fetch URL|the ssl module i
 _OBSTACLES: tuple[tuple[Obstacle | None, str], ...] = (
     ("visual-cpp", r"Microsoft Visual C\+\+ [\d.]+ (?:or greater )?is required|Unable to find vcvarsall"),
     ("toolkit-release", r"detected CUDA version[^\n]{0,80}mismatches[^(]{0,80}\((\d+\.\d)\)"),
+    ("toolkit-release", r"does not match the version torch was compiled with (\d+\.\d)"),
     ("toolkit-release", r"Unsupported gpu architecture|only supported on CUDA 1\d\.\d and above"),
     ("host-compiler", r"unsupported (?:GNU|Microsoft Visual Studio) version|greater than the maximum required version"),
     ("host-compiler", r"STL1002|parameter packs not expanded with"),
@@ -77,6 +79,7 @@ _OBSTACLES: tuple[tuple[Obstacle | None, str], ...] = (
         "compiler",
         r"'(?:[\w-]+-)?(?:gcc|g\+\+|cc|c\+\+)'(?: failed)?: No such file|CMAKE_(?:C|CXX)_COMPILER (?:not set|could)",
     ),
+    ("old-python", r"SyntaxError: (?:invalid syntax|future feature)"),
     ("memory", r"Killed signal terminated program|compiler is out of heap space|virtual memory exhausted"),
     (None, r"\b(?:fatal )?error(?: [A-Z]{1,3}\d{4})?: (?!subprocess-exited|command '|metadata-gen|legacy-install)"),
     (None, r"\w(?:Error|Exception): |CMake Error"),
@@ -93,7 +96,7 @@ _OFFERED = r"\(from versions: (?:[^)]{0,4000}, )?(\d[\w.+]{0,40})\)"
 
 def failed_build_in(excerpt: Excerpt) -> FailedBuild | None:
     failed = excerpt.first(_FAILED) or excerpt.first(_COMPILER_FAILED)
-    if not failed:
+    if not failed or excerpt.first(_AT_RUN_TIME):
         return None
     fetched = [match[1] for match in excerpt.all(_FETCHED) if match.start() < failed.start()]
     package = next(filter(None, map(excerpt.value, _PACKAGES)), fetched[-1] if fetched else None)

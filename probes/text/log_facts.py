@@ -80,6 +80,7 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         fatal=fatal_line(excerpt, symptoms),
         complaint=_complaint(excerpt, prose, symptoms),
         paraphrase=paraphrase_in(prose),
+        has_no_gpu=complaints.has_no_gpu(prose),
         expects_the_cpu=complaints.expects_the_cpu(prose),
         says_installed=complaints.says_installed(prose),
         after_an_update=complaints.tells_of_an_update(prose),

@@ -29,7 +29,7 @@ _NUMBER = (
     r"(?P<model>(?:[2-5]0[5-9]0|10[5-8]0|16[356]0|[79][2-8]0(?=\x20?(?:ti|mx?)\b))(?: ?(?:ti|super|mx|m)\b|[sd]\b)?)"
 )
 _BARE = pattern(
-    rf"(?<![\w/\\.=#(\[*])(?<![^-]-)(?<!line )(?<!port )(?<!\d[:,])"
+    rf"(?:(?<![\w/\\.=#(\[*])|(?<=gpu \()|(?<=card \())(?<![^-]-)(?<!line )(?<!port )(?<!\d[:,])"
     rf"(?:(?<!\d, )|(?=\d{{4}} ?(?:ti|super|laptop|gpu)\b)){_NUMBER}(?![\w/\\%:\]*]|[.,] ?\d)"
 )
 _SAYS_CARD = pattern(r"gpu|card|nvidia|cuda|laptop|vram|\dg\b|ti\b|mx?\b|super|显卡|顯卡|顯示卡|显存|[双雙张張块]|\+")

@@ -18,6 +18,7 @@ _START = r"(?<![\w/\\.-])"
 # A release that is named as the one that works, or as a need, is not the one that fails.
 _NOT_INSTALLED = pattern(
     r"(?:requires?|required|needs?|built (?:for|with|against)|compiled (?:for|with|against)|supports?"
+    r"|trained with|revert"
     r"|at least|collecting"
     r"|(?:works?|worked|working|fine|ok|not occur|no problems?) (?:fine |well )?(?:with|on|in|under)|(?:down"
     r"|up)grad\w+ to"
@@ -42,7 +43,7 @@ def _beside_a_name() -> re.Pattern[str]:
     spellings = (re.sub(r"\\[- ]", "[-_ ]?", re.escape(name)) for name in sorted(names, key=len, reverse=True))
     return pattern(
         rf"{_START}({'|'.join(spellings)}){_LABEL}{_GAP}(?:tf ?|tensorflow ?)?(\d{{1,2}}\.\d{{1,2}}(?:\.\d+)?"
-        rf"(?:\.?(?:dev|rc|a)\d+)?(?:\+\w[\w.]{{1,20}})?)"
+        rf"(?:\.?(?:dev|rc|a)\d+)?(?:\+\w[\w.]{{1,20}}| \+ ?cu\d{{2,3}})?)"
     )
 
 
@@ -50,7 +51,7 @@ def package_versions(text: str) -> dict[str, str]:
     """For each distribution, the release that is named most often; of equals, the first."""
     named: dict[str, list[str]] = {}
     for match in _installed(_beside_a_name(), text):
-        version = re.sub(r"\+cuda\.?(?=\d)", "+cu", match[2].rstrip("."))
+        version = re.sub(r"\+cuda\.?(?=\d)", "+cu", match[2].replace(" ", "").rstrip("."))
         named.setdefault(_distribution(match[1]), []).append(version)
     return {name: _commonest(versions) for name, versions in named.items()}
 

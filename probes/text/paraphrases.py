@@ -28,14 +28,16 @@ _RETOLD = (
     ("windows.runtime-missing", _lost(r"msvcp140|vcruntime140")),
     ("driver.too-old", rf"driver{_NEAR}too (?:old|low)|(?:驱动|驅動).{{0,8}}(?:太|过|過)[低旧舊老]"),
     ("driver.secure-boot", rf"(?:module|driver){_NEAR}(?:key|signature)s?{_NEAR}(?:rejected|refused)"),
+    ("driver.nouveau", rf"nouveau{_NEAR}(?:instead|in use|still (?:loaded|running))|(?:uses|using|back to) nouveau"),
     ("driver.unresponsive", rf"nvidia-smi{_NEAR}(?:hang|freez|stuck|卡住|卡死)"),
     (
         "driver.not-loaded",
-        rf"driver{_NEAR}(?:gone|disappear|dead|stop\w* working|not load){_NEAR}(?:reboot|restart|kernel|updat|upgrad)",
+        rf"driver{_NEAR}(?:gone|disappear|dead|stop\w* working|not load){_NEAR}(?:reboot|restart|kernel|updat|upgrad)"
+        r"|nvidia (?:drivers?|(?:kernel )?modules?) (?:is |are |does |do |will )?(?:not|n't|won't) load",
     ),
     (
         "gpu.not-in-build",
-        rf"no kernel i|(?:sm_\d{{2,3}}|(?:capability|cuda) 3\.[057]){_NEAR}"
+        rf"no kernel i|but was built for sm|(?:sm_\d{{2,3}}|(?:capability|cuda) 3\.[057]){_NEAR}"
         r"(?:not (?:compatible|supported)|no longer supported|unsupported|incompatible|不兼容|不支持)"
         rf"|(?:gpu|card|capability){_NEAR}too (?:old|low|new)|(?:显卡|顯卡|顯示卡|算力).{{0,6}}(?:太|过"
         rf"|過)[低旧舊老新]",

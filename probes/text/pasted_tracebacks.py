@@ -20,7 +20,7 @@ _FRAMES = (
     rf"^(?:\| )?(?P<path>[/~.\w][^\n\"|]{{0,300}}?\.py):(?P<line>\d{{1,9}}):? in {_FUNCTION}",  # Rich, pytest
 )
 _EXCEPTION = re.compile(
-    r"(?<![A-Za-z0-9_.(])(?<!except )(?<!raise )(?:[a-z_]\w{0,40}\.){0,6}"
+    r"(?<![A-Za-z0-9_.(])(?<!except )(?<!raise )(?<!error with \")(?:[a-z_]\w{0,40}\.){0,6}"
     r"(?P<exception>(?:[A-Z_]\w{0,60})?(?:Error|Exception|DistributionNotFound))(?<![^\w]Error)"
     r"(?:(?: \(see above for traceback\))?\*{0,2}: (?!Traceback)| ?：|:?[ \t]*$)",
     re.MULTILINE,

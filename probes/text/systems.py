@@ -100,6 +100,8 @@ def _by_signs(excerpt: Excerpt, has_nvidia_driver: bool) -> Os | None:
     shows_nvidia = has_nvidia_driver or excerpt.first(r"NVIDIA-SMI|NVRM|libcud\w+\.so")
     if not shows_nvidia and excerpt.first(_SIGNS["macos"]):
         return "macos"
+    if excerpt.first("microsoft-standard"):  # WSL's kernel, whatever is said of its host
+        return "linux"
     linux_signs = len(list(excerpt.all(_SIGNS["linux"])))
     windows_signs = len(list(excerpt.all(_SIGNS["windows"])))
     if windows_signs > linux_signs:

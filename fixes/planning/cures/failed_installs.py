@@ -3,7 +3,7 @@
 import re
 
 from fixes import wants
-from fixes.knowledge.pythons import has_wheel
+from fixes.knowledge.pythons import PREFERRED_PYTHON, has_wheel
 from fixes.planning.cures.pasted_failures import on_an_older_python
 from fixes.planning.draft import Draft
 from fixes.planning.installers import pip_program
@@ -12,6 +12,7 @@ from probes.catalog.libraries import is_framework
 from probes.catalog.modules import listed_supplier
 from probes.model.logs import FailedBuild, Obstacle
 from probes.model.terms import Os
+from probes.versions import older
 from probes.wording import N_, Message, _
 from probes.wording.lists import joined
 
@@ -36,6 +37,7 @@ _CURES: dict[Obstacle | None, Message] = {
         "CUDA toolkit. Then install {package} again."
     ),
     "python": N_("Upgrade to a release of {package} for this Python; or use an older Python, such as 3.10 or 3.11."),
+    "old-python": N_("Install {package} with a newer Python 3, as python3 -m pip: a bare pip may be Python 2's."),
     "sources": N_(
         "Get the source with git clone --recursive, or run git submodule update --init --recursive: a downloaded zip "
         "has no submodules."
@@ -44,7 +46,7 @@ _CURES: dict[Obstacle | None, Message] = {
     "memory": N_("Set MAX_JOBS=2, so that fewer compilers run at once, and install {package} again."),
     None: N_(
         "The quoted line is where the build of {package} stopped. Build it with the releases of Python, the "
-        "framework, CUDA and the compiler that its instructions name."
+        "framework, the CUDA toolkit and the compiler that its instructions name."
     ),
 }
 _ON_OTHER_SYSTEMS: dict[tuple[Os | None, Obstacle | None], Message] = {
@@ -87,6 +89,9 @@ def make_buildable(draft: Draft, build: FailedBuild) -> None:
         "Or do without compiling: install a prebuilt wheel of {package}, in a release and on a Python that has one.",
         package=package,
     )
+    if build.obstacle is None and older(PREFERRED_PYTHON, draft.situation.python_series):
+        hint = _("Many packages lag behind this Python: try Python {python} or older.", python=PREFERRED_PYTHON)
+        summary = joined(summary, hint, by=" ")
     draft.advise(summary)
 
 

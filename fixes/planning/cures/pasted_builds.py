@@ -77,17 +77,16 @@ def _has_that_build(draft: Draft, row: Published) -> bool:
     build = draft.snapshot.build(row.library)
     if not (build and build.accelerator == "cuda" and row.tag and _lacks_code(draft)):
         return False
-    own, card = published_as(build), draft.situation.card
-    return bool(own and own.targets and card and _serves(own, card.capability or ""))
+    own, capability = published_as(build), _capability(draft)
+    return bool(own and own.targets and capability and _serves(own, capability))
 
 
 def _rebuild_an_extension(draft: Draft, entry: Entry) -> None:
-    card = draft.situation.card
     summary = _(
         "This {library} has code for the card, so it is another package that has none. Install that one in a build "
         "for the card, or compile it again from source with TORCH_CUDA_ARCH_LIST={capability}, or switch it off.",
         library=entry.label,
-        capability=card.capability if card else "",
+        capability=_capability(draft),
     )
     draft.advise(summary)
 

@@ -49,6 +49,8 @@ def meet_demands(draft: Draft, requirements: tuple[str, ...]) -> None:
         draft.advise(joined(summary, _("Take the framework from the index that its present build came from."), by=" "))
     else:
         draft.advise(summary, _pip(draft, "install", "--upgrade", *requirements))
+    if any(is_framework(requirement_name(requirement)) for requirement in requirements):
+        draft.advise(_("Or keep the framework, and install an older release of the package that asks."))
 
 
 def _pip(draft: Draft, *words: str) -> Command:

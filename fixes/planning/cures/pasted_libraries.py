@@ -21,9 +21,8 @@ _COMPILED_WITH = re.compile(r"(?i)compiled (?:with|against)\W{1,3}(\d)(?:\.|, |0
 
 def supply_from_a_log(draft: Draft, framework: str | None) -> None:
     snapshot, entry = draft.snapshot, entry_of(framework or "")
-    messages = " ".join(
-        symptom.text for symptom in snapshot.symptoms if symptom.finding.startswith(("cuda.", "cudnn."))
-    )
+    symptoms = filter(None, (*snapshot.symptoms, snapshot.log.paraphrase))
+    messages = " ".join(symptom.text for symptom in symptoms if symptom.finding.startswith(("cuda.", "cudnn.")))
     build = snapshot.build(framework)
     if link := _UNVERSIONED.search(messages):
         summary = _(
