@@ -132,6 +132,14 @@ FAULTS = {
         "Python 3.12\n" + REFUSED.format("torch==1.13.1+cu117"), "python.unsupported", r"3\.7 to 3\.11", "whl/cu117"
     ),
     "an Intel Mac": Ticket("Intel MacBook, Python 3.13\n" + REFUSED.format("torch"), "python.unsupported", r"2\.2\.2"),
+    "the Pythons that pip names": Ticket(
+        "Ignored the following versions: 0.9 Requires-Python >=3.10,<3.13\n" + REFUSED.format("kokoro==0.9"),
+        "python.unsupported",
+        r"Python >=3\.10,<3\.13",
+    ),
+    "an unbuilt checkout": Ticket(
+        "ImportError: cannot import name '_C' from 'pytorch3d' (/w/pytorch3d/__init__.py)\n", "package.shadowed", "-e"
+    ),
     "a mistyped name": Ticket(REFUSED.format("torchh"), "python.unsupported", "torchh is spelt", "PyTorch"),
     "a folder's name is not installed from the index": Ticket(
         "Processing ./apex\nNo module named 'torch'\nFailed building wheel for apex\n",

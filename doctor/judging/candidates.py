@@ -127,7 +127,9 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
 
 def _usual_wants(rule: Rule, case: Case) -> tuple[Want, ...]:
     """A pasted message may have a cure of its own."""
-    messages = [symptom.text for symptom in case.symptoms if symptom.finding == rule.id]
+    own = [symptom for symptom in case.symptoms if symptom.finding == rule.id]
+    messages, lines = [symptom.text for symptom in own], {symptom.source for symptom in own}
+    messages += [failure.error for failure in case.snapshot.log.failures if failure.source in lines]  # quoted longer
     if not messages and (fatal := case.snapshot.log.fatal):
         messages = [fatal.text]
     if case.snapshot.untrusted and messages and (cure := cure_for(rule.id, messages, case.snapshot.os)):

@@ -102,6 +102,8 @@ def _is_between_packages(failure: Failure, snapshot: Snapshot) -> bool:
         is_a_packages_object = failure.lacking_code is None and not (failure.wanted or "").startswith(_PLAIN_VALUES)
         return is_a_packages_object and (is_downloaded or snapshot.log.after_an_update)
     is_a_packages = place is not None and place.code == "package"
+    if failure.lack == "arity":
+        return is_a_packages and snapshot.log.after_an_update
     return failure.lack == "argument" and (is_a_packages or is_downloaded or snapshot.log.after_an_update)
 
 

@@ -16,6 +16,9 @@ _NOT_FROM_A_PACKAGE = re.compile(
     r"from '(?P<bare>\w+)' \(unknown location\)"
     r"|from (?:partially initialized module )?'(?P<module>\w+)'[^\n]{0,60}? \((?P<path>(?:(?!-packages)[^)\n])+\.py)\)"
 )
+_UNBUILT = re.compile(
+    r"name '_(?:C|ext)' from [\w '.]+(?:\(most[^)]+\) )?\(((?:(?!-packages)[^)\n])+)[/\\]__init__\.py\)"
+)
 # Projects often have files of these names, and come to no harm.
 _HARMLESS = ("main", "test", "profile", "code", "parser", "trace", "datasets", "evaluate", "dataset", "site", "cmd")
 
@@ -58,6 +61,8 @@ def _imports_itself(frames: Sequence[Frame], raised: Raised) -> str | None:
 
 def _source_tree(frames: Sequence[Frame], raised: Raised) -> str | None:
     """A library's checkout lacks the parts that its build makes."""
+    if unbuilt := _UNBUILT.search(raised.line):
+        return unbuilt[1]
     for frame in frames:
         package = re.search(r"(.*\b(\w+))[/\\]__init__\.py$", frame.path)
         if not (package and frame.code == "program" and _is_taken(package[2])):

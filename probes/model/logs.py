@@ -55,6 +55,7 @@ class Refusal(Model, frozen=True, kw_only=True):
 
     package: DistributionName
     version: Verbatim[str | None] = None  # where one was asked for
+    pythons: Verbatim[str | None] = None  # those that the newest release passed over asks for, such as >=3.10,<3.13
     newest_offered: Verbatim[str | None] = None
     quote: Quote
 

@@ -122,9 +122,11 @@ def refusal_in(excerpt: Excerpt) -> Refusal | None:
     match = next(filter(None, map(excerpt.first, _NOT_FOUND)), None)
     if not match:
         return None
+    passed_over = [one[1] for one in excerpt.all(r"Requires-Python ([<>=!~][\d<>=!~.,*]{1,60})")]
     return Refusal(
         package=canonicalize_name(match[1]),
         version=match[2],
+        pythons=passed_over[-1] if passed_over else None,
         newest_offered=excerpt.value(_OFFERED),
         quote=_quote(excerpt, match),
     )

@@ -27,6 +27,7 @@ _RETOLD = (
     ("cuda.compiler-missing", _lost(r"\b(?:nvcc|ptxas|libdevice)\b") + r"|(?<!ptx )jit compilation failed"),
     ("windows.runtime-missing", _lost(r"msvcp140|vcruntime140")),
     ("driver.too-old", rf"driver{_NEAR}too (?:old|low)|(?:驱动|驅動).{{0,8}}(?:太|过|過)[低旧舊老]"),
+    ("driver.too-old", r"ptx version mismatch|unsupported (?:ptx|driver) version"),
     ("driver.secure-boot", rf"(?:module|driver){_NEAR}(?:key|signature)s?{_NEAR}(?:rejected|refused)"),
     ("driver.nouveau", rf"nouveau{_NEAR}(?:instead|in use|still (?:loaded|running))|(?:uses|using|back to) nouveau"),
     ("driver.unresponsive", rf"nvidia-smi{_NEAR}(?:hang|freez|stuck|卡住|卡死)"),
@@ -47,6 +48,7 @@ _RETOLD = (
         rf"device.plugin{_NEAR}(?:crashloop|fail|error|\bno gpu|not )|could not register device plugin",
     ),
     ("tpu.address-missing", r"\btpus? (?:is |was )?not (?:found|detected)|\bno tpus? (?:is |was )?(?:found|detected)"),
+    ("package.abi-mismatch", rf"(?:_cuda|\b_c|_ext)\b{_NEAR}undefined symbol"),
     ("package.numpy", r"numpy is not available"),
     (
         "cpu.instructions-missing",

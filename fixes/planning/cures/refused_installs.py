@@ -107,6 +107,13 @@ def _on_its_pythons(draft: Draft, entry: Entry, refusal: Refusal, row: Published
 
 
 def _without_release_data(refusal: Refusal, entry: Entry | None) -> str:
+    if refusal.pythons:
+        return _(
+            "The installer passed over releases that need Python {pythons}. Make an environment on such a Python, "
+            "or install a release of {package} for this one.",
+            pythons=refusal.pythons,
+            package=refusal.package,
+        )
     if older(refusal.newest_offered, refusal.version):
         return _(
             "The newest {package} for this Python and system is {newest}. Install that, or check the number, or use "
