@@ -1,5 +1,6 @@
 """The entry point. It sees to it that no moment of a run ends in a traceback."""
 
+import atexit
 import gc
 import os
 import signal
@@ -44,8 +45,21 @@ def _stand_in_for_closed_stderr() -> None:
         sys.stderr = os.fdopen(2, "w", errors="replace")
 
 
+def _leave_at_once(endings: list[SystemExit]) -> None:
+    """The last exit handler. Taking the modules apart after it would cost a twentieth of a quick check."""
+    if endings and isinstance(endings[0].code, int):
+        try:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+        except (OSError, ValueError):
+            return
+        os._exit(endings[0].code)
+
+
 def start() -> None:
     interrupts = _Interrupts()
+    endings: list[SystemExit] = []
+    atexit.register(_leave_at_once, endings)
     try:
         try:
             sys.unraisablehook = interrupts.lost
@@ -61,6 +75,7 @@ def start() -> None:
             gc.freeze()
     except BaseException as error:
         if isinstance(error, SystemExit) and error.code != _TYPERS_CODE_FOR_CTRL_C:
+            endings.append(error)
             raise
         _set_handler(signal.SIG_IGN)
         from doctor.commands.stderr import say_last

@@ -45,6 +45,7 @@ def is_version(text: str) -> bool:
     return True
 
 
+@functools.lru_cache(maxsize=4096)
 def within(version: str, specifier: str) -> bool:
     """A release candidate counts as its release."""
     return is_version(version) and SpecifierSet(specifier).contains(Version(version).base_version)

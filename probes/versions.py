@@ -1,8 +1,10 @@
 """Comparing versions that may be in any state."""
 
+import functools
 import re
 
 
+@functools.lru_cache(maxsize=1024)
 def numbers(version: str | None) -> tuple[int, ...]:
     """The leading dotted numbers: "2.13.0+cpu" gives (2, 13, 0), and nonsense gives ()."""
     match = re.match(r"[0-9]{1,9}(\.[0-9]{1,9}){0,5}", version or "")

@@ -25,7 +25,9 @@ def show(
 ) -> NoReturn:
     """`replayable` adds the snapshot to text. The other formats always hold it."""
     if form == "json":
-        text = stored.to_json(report)
+        from doctor.reports.stored import to_json
+
+        text = to_json(report)
     elif form == "markdown":
         from doctor.render.markdown import report_markdown
 
@@ -37,7 +39,9 @@ def show(
     else:
         text = on_screen(report, screen_for(output), area)
         if replayable:
-            text += f"\n{stored.to_block(report)}\n"
+            from doctor.reports.stored import to_block
+
+            text += f"\n{to_block(report)}\n"
     emit(text, output, is_document=form != "text")
     raise typer.Exit(report.exit_code)
 

@@ -7,7 +7,6 @@ from doctor.judging.case import Case
 from doctor.judging.causes import ordered
 from doctor.judging.messages import case_of
 from doctor.judging.outcomes import Outcome, Problem
-from doctor.judging.relevance import relevant
 from doctor.judging.rule import Rule, Rules
 from doctor.judging.side_libraries import weighed
 from probes.model.snapshot import Snapshot
@@ -27,5 +26,9 @@ def judge(snapshot: Snapshot, rules: Rules) -> Judgement:
         own = rule.outcomes(case)
         outcomes += [(rule, outcome) for outcome in own]
         candidates += candidates_of(rule, [outcome for outcome in own if isinstance(outcome, Problem)], case)
-    candidates = relevant(weighed(candidates, case), case)
+    candidates = weighed(candidates, case)
+    if snapshot.untrusted and not snapshot.from_screen:
+        from doctor.judging.relevance import relevant  # a quick check does without it
+
+        candidates = relevant(candidates, case)
     return Judgement(case=case, outcomes=outcomes, candidates=ordered(candidates, untrusted=snapshot.untrusted))

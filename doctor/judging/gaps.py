@@ -6,7 +6,6 @@ from doctor.judging.engine import Judgement
 from doctor.judging.outcomes import Crashed, Skipped
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
-from doctor.judging.ticket_gaps import ticket_gaps
 from doctor.judging.troubles import MISTAKE
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
@@ -24,6 +23,8 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.hypothetical:
         return
     if snapshot.partial:  # most facts are unknown, and no probe is to blame
+        from doctor.judging.ticket_gaps import ticket_gaps  # a quick check does without it
+
         yield from ticket_gaps(judgement)
         return
     if snapshot.log.fatal and all(candidate.severity != "error" for candidate in judgement.candidates):

@@ -12,8 +12,6 @@ from probes.model.snapshot import Snapshot
 
 def with_published_builds(snapshot: Snapshot) -> Snapshot:
     """Each pasted build gets its CUDA and cuDNN. Where that is a guess among several, it is marked."""
-    if not snapshot.untrusted:
-        return snapshot
     log, pasted = snapshot.log, list(snapshot.builds)
     if log.library and log.cuda and not snapshot.build(log.library):
         pasted.append(Build(framework=log.library, distribution=entry_of(log.library).install_name, version=""))

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from doctor.judging.case import Case
-from doctor.judging.inference import with_published_builds
-from doctor.judging.pasted_troubles import pasted_troubles, without_vaguer
 from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
@@ -21,7 +19,10 @@ from probes.model.terms import Goal
 
 
 def case_of(snapshot: Snapshot, rules: Rules) -> Case:
-    snapshot = with_published_builds(snapshot)
+    if snapshot.untrusted:
+        from doctor.judging.inference import with_published_builds  # here and below: a quick check does without
+
+        snapshot = with_published_builds(snapshot)
     runs = counted_runs(snapshot)
     symptoms = [symptom for symptom in _credible(snapshot, rules) if not _is_outrun(symptom, snapshot, runs, rules)]
     wanted = goals(snapshot)
@@ -32,6 +33,8 @@ def case_of(snapshot: Snapshot, rules: Rules) -> Case:
     counted = _for_goals(snapshot, symptoms, wanted, rules)
     troubles = troubles_in(snapshot, counted)
     if snapshot.untrusted:
+        from doctor.judging.pasted_troubles import pasted_troubles, without_vaguer
+
         troubles = pasted_troubles(snapshot, counted)
         counted = without_vaguer(counted, troubles)
     return Case(snapshot=snapshot, goals=wanted, symptoms=counted, runs=runs, troubles=troubles)

@@ -20,8 +20,6 @@ _OF_THE_GPU = re.compile(r"(?i)cuda|cudnn|cublas|cufft|nvml|nccl|\bgpus?\b|\bhip
 
 
 def relevant(candidates: list[Candidate], case: Case) -> list[Candidate]:
-    if not case.snapshot.untrusted or case.snapshot.from_screen:
-        return candidates
     if any(candidate.rule.id == MISTAKE for candidate in candidates):
         # After a failed assert on the GPU, every later call fails too.
         candidates = [one for one in candidates if one.certain or one.severity == "note" or not one.symptoms]

@@ -22,7 +22,7 @@ _SLIP = re.compile(
 )
 _BAD_PATH = ("FileNotFoundError", "IsADirectoryError", "NotADirectoryError", "FileExistsError")
 # Sources: the messages of NumPy, PyTorch, TensorFlow, JAX and scikit-learn.
-_BAD_DATA = re.compile(
+_BAD_DATA = (
     r"(?i)shapes? .{0,80}(cannot be multiplied|not aligned|is invalid for input|are incompatible)|incompatible shape"
     r"|could not be broadcast|mismatch in its core dimension|must match the size of tensor|size mismatch"
     r"|sizes of tensors must match|cannot reshape|size-incompatible|dimensions must be equal|dimension out of range"
@@ -86,7 +86,11 @@ def _of_program(failure: Failure, symptoms: Sequence[Symptom]) -> str | None:
     finding = finding_of(failure)
     known = [symptom.finding for symptom in symptoms if symptom.source == PROGRAM]
     is_the_machines = any(not name.startswith(("note.", "package.", "python.", "framework.import")) for name in known)
-    if is_the_machines and finding in (None, MISTAKE, "package.api-mismatch") and not _BAD_DATA.search(failure.error):
+    if (
+        is_the_machines
+        and finding in (None, MISTAKE, "package.api-mismatch")
+        and not re.search(_BAD_DATA, failure.error)
+    ):
         return None
     if finding or not failure.in_import:
         return finding
@@ -147,14 +151,14 @@ def _asked_by_the_program(failure: Failure) -> str | None:
 
 
 def is_bad_data(failure: Failure) -> bool:
-    return not failure.in_import and _BAD_DATA.search(failure.error) is not None
+    return not failure.in_import and re.search(_BAD_DATA, failure.error) is not None
 
 
 def _is_a_mistake(failure: Failure) -> bool:
     place = failure.place
     if failure.in_import or not (failure.exception and place):
         return False
-    if _BAD_DATA.search(failure.error):
+    if re.search(_BAD_DATA, failure.error):
         return True
     if failure.exception in _BAD_PATH:
         return "-packages" not in failure.error

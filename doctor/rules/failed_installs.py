@@ -48,7 +48,8 @@ _OBSTACLES: dict[Obstacle, Message] = {
     wants=(Advice(summary=N_("Use Linux on x86-64, or WSL 2 on Windows; or work without the package.")),),
 )
 def not_for_this_system(case: Case) -> Said:
-    log, gaps = case.snapshot.log, gaps_on(seen(case.snapshot.system))
+    log = case.snapshot.log
+    gaps = gaps_on(seen(case.snapshot.system)) if case.snapshot.untrusted else []
     for trouble in troubles_of(case, "package.unsupported-platform"):
         names = [party.name for party in trouble.failure.owners]
         gap = next(gap for gap in gaps if trouble.failure.wanted in gap.modules or gap.package in names)

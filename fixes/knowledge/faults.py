@@ -36,6 +36,7 @@ def faults_of(subject: str, version: str) -> list[Fault]:
     return [fault for fault in faults() if fault.subject == subject and within(version, fault.affected)]
 
 
+@functools.lru_cache(maxsize=256)
 def fault_pins(subject: str, version: str) -> tuple[str, ...]:
     """The caps that a fresh install of this release needs, the tightest for each package."""
     tightest: dict[str, str] = {}

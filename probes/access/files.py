@@ -6,15 +6,17 @@ import os
 
 def read_text(path: str, limit: int = 1 << 24) -> str | None:
     """A file's text, or None if it cannot be read."""
-    content = bytearray()
+    blocks, left = [], limit
     try:
         with open(path, "rb", buffering=0) as file:
             # In blocks: /proc/sys refuses a large read.
-            while len(content) < limit and (block := file.read(min(limit, 1 << 16))):
-                content += block
+            while left and (block := file.read(min(left, 1 << 16))):
+                blocks.append(block)
+                left -= len(block)
     except (OSError, ValueError):
         return None
-    return content[:limit].decode(errors="replace").replace("\r\n", "\n")
+    text = b"".join(blocks).decode(errors="replace")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def files_in(folder: str, pattern: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 NEEDED, RPATH, RUNPATH = 1, 15, 29  # tags of dynamic entries
 MAX_DYNAMIC_ENTRIES = 4096
 MAX_STRING = 1 << 17  # TensorFlow's RUNPATH runs to tens of kilobytes
+_MAX_NAMES, _MAX_SECTION_HEADER = 1 << 24, 256  # a damaged file must not be read whole
 _DYNAMIC_SECTION = 6
 _BYTE_ORDERS = {1: "<", 2: ">"}
 
@@ -46,14 +47,22 @@ class Elf:
         elf_class, byte_order = file.read(2)
         self._layouts = _CLASSES[elf_class]
         self._order = _BYTE_ORDERS[byte_order]
-        machine, table, step, count, names = self._record(self._layouts.header, 0)
+        file.seek(0)
+        machine, table, step, count, names = struct.unpack_from(self._order + self._layouts.header, file.read(64))
+        if step > _MAX_SECTION_HEADER:
+            raise ValueError(step)
         self.machine = f"{machine}/{self._layouts.bits}"
-        self._table = [_Section(*self._record(self._layouts.section, table + index * step)) for index in range(count)]
+        self._table = list(map(_Section._make, self._records(self._layouts.section, table, count, step)))
         self._names = self._table[names]
 
     def sections(self) -> dict[str, tuple[int, int]]:
         """Each name, with its offset and size in the file."""
-        return {self._string(self._names, section.name): (section.offset, section.size) for section in self._table}
+        self._file.seek(self._names.offset)
+        names = self._file.read(min(self._names.size, _MAX_NAMES))
+        return {
+            os.fsdecode(names[section.name : names.index(b"\0", section.name)]): (section.offset, section.size)
+            for section in self._table
+        }
 
     def dynamic_strings(self, *tags: int) -> dict[int, list[str]]:
         found: dict[int, list[str]] = {tag: [] for tag in tags}
@@ -61,17 +70,19 @@ class Elf:
         if not dynamic:
             return found
         step = struct.calcsize(self._order + self._layouts.dynamic)
-        for index in range(min(dynamic.size // step, MAX_DYNAMIC_ENTRIES)):
-            tag, value = self._record(self._layouts.dynamic, dynamic.offset + index * step)
+        count = min(dynamic.size // step, MAX_DYNAMIC_ENTRIES)
+        for tag, value in self._records(self._layouts.dynamic, dynamic.offset, count, step):
             if not tag:  # the end of the list
                 break
             if tag in found:
                 found[tag].append(self._string(self._table[dynamic.link], value))
         return found
 
-    def _record(self, layout: str, offset: int) -> tuple[int, ...]:
+    def _records(self, layout: str, offset: int, count: int, step: int) -> list[tuple[int, ...]]:
+        record = struct.Struct(self._order + layout)
         self._file.seek(offset)
-        return struct.unpack(self._order + layout, self._file.read(struct.calcsize(self._order + layout)))
+        content = self._file.read(count * step)
+        return [record.unpack_from(content, index * step) for index in range(count)]
 
     def _string(self, table: _Section, offset: int) -> str:
         self._file.seek(table.offset + offset)

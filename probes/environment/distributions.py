@@ -39,6 +39,10 @@ class Distribution:
         text = self.read_text("METADATA") or self.read_text("PKG-INFO") or self.read_text(".") or ""
         return text.partition("\n\n")[0]
 
+    @functools.cached_property
+    def record(self) -> str:
+        return self.read_text("RECORD") or ""
+
     def _headers(self, name: str) -> list[str]:
         """Not through importlib.metadata, which stops at a malformed header and hides the requirements after it."""
         return [value.strip() for value in re.findall(rf"(?im)^{name}:(.*)", self._head)]
@@ -77,19 +81,21 @@ class Distribution:
     def recorded_files(self) -> list[str]:
         """Without its metadata and bytecode."""
         own = os.path.basename(self.folder)
-        paths = (row.rsplit(",", 2)[0].strip('"') for row in (self.read_text("RECORD") or "").split("\n"))
+        paths = (row.rsplit(",", 2)[0].strip('"') for row in self.record.split("\n"))
         return [path for path in paths if path and not path.endswith(".pyc") and not path.startswith(own)]
 
     @functools.cached_property
     def top_levels(self) -> set[str]:
         """The names of the modules and folders that it puts on the import path."""
-        recorded = set(re.findall(r"\n(\w+)(?=/|\.py,|\.[\w.-]*(?:so|pyd),)", "\n" + (self.read_text("RECORD") or "")))
+        # The last group passes over the other rows of a folder: a framework has thousands.
+        rows = re.findall(r"\n(\w+)(?=/|\.py,|\.[\w.-]*(?:so|pyd),)(?:/.*(?:\n\1/.*)*)?", "\n" + self.record)
+        recorded = set(rows)
         return recorded - {"__pycache__"} or set((self.read_text("top_level.txt") or "").split())
 
     @functools.cached_property
     def native_files(self) -> list[str]:
         """Its ELF extension modules and shared libraries."""
-        rows = [row for row in (self.read_text("RECORD") or "").split("\n") if ".so" in row]
+        rows = [row for row in self.record.split("\n") if ".so" in row]
         return [found[1] for row in rows if (found := re.match(r"([^,]+\.so(?:\.\d+)*),", row))]
 
     def has_recorded(self, path: str) -> bool:
@@ -99,7 +105,7 @@ class Distribution:
     def lost_file(self, module_path: str) -> str | None:
         """The module's recorded file, if that is gone or emptied."""
         pattern = re.escape(module_path) + r"(?:/__init__\.py|\.py|\.[\w.-]*(?:so|pyd))"
-        row = re.search(rf"^({pattern}),[^,\n]*,(\d*)", self.read_text("RECORD") or "", re.MULTILINE)
+        row = re.search(rf"^({pattern}),[^,\n]*,(\d*)", self.record, re.MULTILINE)
         if not row:
             return None
         file = self.locate_file(row[1])
@@ -108,13 +114,13 @@ class Distribution:
 
     def recorded_file(self, pattern: str) -> str | None:
         """The first installed file that matches."""
-        match = re.search(f"^({pattern}),", self.read_text("RECORD") or "", re.MULTILINE)
+        match = re.search(f"^({pattern}),", self.record, re.MULTILINE)
         return match[1] if match else None
 
     def recorded_sizes(self) -> dict[str, str]:
         """Each installed file outside this folder, with its size where the record gives one."""
         own = os.path.basename(self.folder) + "/"
-        return {path: size for path, size in _RECORD_ROW.findall(self.read_text("RECORD") or "") if own not in path}
+        return {path: size for path, size in _RECORD_ROW.findall(self.record) if own not in path}
 
     def has_files(self) -> bool:
         entry = owner_of(self.folder_name)

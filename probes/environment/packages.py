@@ -60,7 +60,7 @@ def _lost_file(name: str, inventory: Inventory) -> str | None:
     main_files = [f"{top}/__init__.py" for top in tops]
     if not tops or any(distribution.locate_file(path).exists() for path in main_files):
         return None
-    if entry and distribution.folder.endswith(".dist-info") and not distribution.read_text("RECORD"):
+    if entry and distribution.folder.endswith(".dist-info") and not distribution.record:
         return None if inventory.patient.has_file(main_files[0]) else main_files[0]
     lost = distribution.recorded_file("|".join(map(re.escape, main_files)))
     return lost if lost and (entry or not _is_in_a_namespace(distribution)) else None
