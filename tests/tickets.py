@@ -140,6 +140,14 @@ FAULTS = {
     "an unbuilt checkout": Ticket(
         "ImportError: cannot import name '_C' from 'pytorch3d' (/w/pytorch3d/__init__.py)\n", "package.shadowed", "-e"
     ),
+    "a range of releases": Ticket(
+        "Python 3.8\nERROR: Could not find a version that satisfies the requirement tensorflow<2.2,>=2.1 (from rasa)\n",
+        "python.unsupported",
+        r"TensorFlow 2\.1 .* to 3\.7",
+    ),
+    "JAX's warning on a TPU VM": Ticket(
+        "On my TPU VM:\nNo GPU/TPU found, falling back to CPU.\n", "tpu.runtime-missing", "tpu", "cuda"
+    ),
     "a mistyped name": Ticket(REFUSED.format("torchh"), "python.unsupported", "torchh is spelt", "PyTorch"),
     "a folder's name is not installed from the index": Ticket(
         "Processing ./apex\nNo module named 'torch'\nFailed building wheel for apex\n",
@@ -436,6 +444,8 @@ UNEXPLAINED = {
     "a release named without its tag": "RTX 3090, torch 1.11.0\nRuntimeError: CUDA solver failed\n",
     "a run that was meant for the CPU": "# GPU is slower than CPU\n\nNo GPU/TPU found, falling back to CPU.\n",
     "a file that is only named like setup.py": traceback("/opt/app/my_setup.py", error="OSError: no luck"),
+    "a Mac with no TensorFlow": "# GPU isn't used on my MacBook\n",
+    "a logged import": "# It stops\n2024-06-04 11:09:00.4: No module named 'hiddenlayer'\n",
     "a build that recovered": "Failed building wheel for fairseq\nSuccessfully installed fairseq-0.10.2\n",
     "a traceback": traceback(error="KeyError: 'sampler'"),
     "a traceback beside tools' output": smi("GeForce RTX 3060", "550.54.14") + traceback(error="RuntimeError: odd"),

@@ -98,10 +98,11 @@ def _is_between_packages(failure: Failure, snapshot: Snapshot) -> bool:
     """The definer left no frame, but the call is a package's, or a downloaded model's, or an update broke it."""
     place = failure.place
     is_downloaded = any(_MODELS_OWN_CODE.search(frame.path) for frame in failure.frames)
+    is_a_packages = place is not None and place.code == "package"
     if failure.lack == "member":
         is_a_packages_object = failure.lacking_code is None and not (failure.wanted or "").startswith(_PLAIN_VALUES)
-        return is_a_packages_object and (is_downloaded or snapshot.log.after_an_update)
-    is_a_packages = place is not None and place.code == "package"
+        is_at_import = is_a_packages and failure.in_import
+        return is_a_packages_object and (is_downloaded or snapshot.log.after_an_update or is_at_import)
     if failure.lack == "arity":
         return is_a_packages and snapshot.log.after_an_update
     return failure.lack == "argument" and (is_a_packages or is_downloaded or snapshot.log.after_an_update)

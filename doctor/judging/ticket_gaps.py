@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from doctor.judging.engine import Judgement
 from doctor.judging.pasted_troubles import is_accounted_for
 from doctor.judging.relevance import is_a_crash
+from doctor.judging.stages import Stage
 from doctor.judging.troubles import MISTAKE
 from probes.model.facts import Seen
 from probes.model.snapshot import Snapshot
@@ -22,6 +23,8 @@ def ticket_gaps(judgement: Judgement) -> Iterator[str]:
         yield _("Whether the rest of the program works: it stopped at its own mistake.")
     elif unexplained := _unexplained(snapshot, has_warning=any(cause.certain for cause in causes)):
         yield unexplained
+    elif causes and all(cause.rule.stage == Stage.VALIDATION and not cause.certain for cause in causes):
+        yield _("What lies behind this: {title}", title=causes[0].title)
     elif snapshot.has_undecided_screen:
         yield _("The pasted check could not tell whether the machine works.")
     elif not (candidates or snapshot.has_healthy_screen or _holds_facts(snapshot)):

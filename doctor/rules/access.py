@@ -119,9 +119,9 @@ def mig_empty(case: Case) -> Said:
 _SPARES = re.compile("GROWTH|PREALLOCATE|allocator")  # among the variables that the workloads run under
 _FREE_MEMORY = Advice(
     summary=N_(
-        "Lower the batch size, the resolution or the model's precision, or close what else uses the GPU's memory. "
-        "On an NVIDIA card, nvidia-smi lists that."
-    )
+        "Lower the batch size, the resolution or the model's precision, or close what else uses the GPU's memory."
+    ),
+    with_doctor=N_("On an NVIDIA card, nvidia-smi lists that."),
 )
 
 

@@ -69,6 +69,13 @@ def writer_has_no_card(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     return symptom
 
 
+@rereads("framework.cpu-only-build")
+def wants_a_tpu(symptom: Symptom, snapshot: Snapshot) -> Symptom:
+    if snapshot.log.uses_a_tpu and "TPU" in symptom.text:
+        return msgspec.structs.replace(_suspect(symptom, "tpu.runtime-missing"), needs_gpu=False)
+    return symptom
+
+
 @rereads("gpu.lost")
 def card_is_windows_own(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     system = seen(snapshot.system)

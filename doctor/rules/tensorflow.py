@@ -155,4 +155,4 @@ def _is_without_plugin(case: Case, build: Build | None) -> bool:
     if leading_builds(case.snapshot.builds) and not build:
         return False
     fallbacks = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
-    return any(symptom.framework in (None, NAME) for symptom in fallbacks)
+    return any(NAME in (symptom.framework, case.snapshot.log.library) for symptom in fallbacks)

@@ -17,6 +17,8 @@ from probes.wording import _
 _KERNEL_FAILED = re.compile(
     r"CUDA error(?!: (?:out of memory|device-side|an illegal memory))|No operator found|CUBLAS_STATUS_NOT_SUPP"
 )
+_IS_UNSEEN = re.compile(r"(?i)is_available|detect(?!ion|or)|recogni[sz]|\bsee\b|识别|識別|检测不|偵測不|[找抓]不到")
+_DOES_NOT_FIT = re.compile(r"(?i)compatib|support|兼容|相容|支[持援]")
 _CRASHED = re.compile(r"(?i)segmentation|core dumped|\bhip|memory access fault")
 _NOT_IN_ROCMS_BUILDS = re.compile(r"gfx(8\d\d|90[02c]|101\d|103[1-6]|1103|1150)")
 
@@ -57,18 +59,18 @@ def _likeliest(case: Case) -> _Guess | None:
     if not snapshot.untrusted or snapshot.os == "macos":
         return None
     unused = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
-    if not unused:
+    if not unused or snapshot.log.uses_rocm:
         return _for_a_failure(case)
     entry, build = entry_of(snapshot.log.library or ""), snapshot.build(snapshot.log.library)
     library = named(build) if build else entry.label
     # A bare complaint is as often about a GPU that works and is merely idle.
     is_without_by_default = snapshot.is_jetson or entry.cuda.cpu_only_by_default.os == (snapshot.os or "")
-    is_bare = all(symptom.source == Place.TEXT and "is_available" not in symptom.text for symptom in unused)
+    is_bare = all(symptom.source == Place.TEXT and not _IS_UNSEEN.search(symptom.text) for symptom in unused)
     if is_bare and not is_without_by_default:
         return None
     if entry.runs_on == "opencl":
         return _Guess("plaidml.no-device", _("{library} does not list the GPU", library=library))
-    if snapshot.log.other_card or snapshot.log.uses_rocm:
+    if snapshot.log.other_card:
         return None
     has_driver = isinstance(snapshot.driver, Seen) and "driver" not in snapshot.log.hearsay
     if system and (system.container or system.wsl) and not (has_driver or system.jetson or case.cuda_starts):
@@ -88,11 +90,10 @@ def _for_a_failure(case: Case) -> _Guess | None:
     log = case.snapshot.log
     lines = [*(failure.error for failure in log.failures[:1]), *([log.fatal.text] if log.fatal else [])]
     lines += [symptom.text for symptom in case.symptoms if symptom.finding == "validation.failed"]
-    if (
-        case.cards
-        and all(major(card.capability) >= 12 for card in case.cards)
-        and any(map(_KERNEL_FAILED.search, lines))
-    ):
+    has_failed = any(map(_KERNEL_FAILED.search, lines))
+    if log.complaint and log.complaint.grievance == "gpu" and not log.failures:
+        has_failed |= _DOES_NOT_FIT.search(log.complaint.quote.text) is not None
+    if has_failed and case.cards and all(major(card.capability) >= 12 for card in case.cards):
         return _Guess("gpu.not-in-build", _("A library may have no code for the {card}", card=case.cards[0].name))
     card = log.other_card
     has_crashed = any(map(_CRASHED.search, lines)) or (log.complaint and log.complaint.grievance == "gpu")

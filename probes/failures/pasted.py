@@ -35,6 +35,7 @@ _BARE_MESSAGE = (
 )
 _PASSED_OVER = re.compile(
     r"(?i)warn|ignor|dlerror|\b[WI]\d{4} | [WI] \w+/|\binfo\b|error caught was|proceeding without|optional"
+    r"|^\d{4}-\d\d-\d\d [\d:.,]+:? No module"  # logged, so it was caught
 )
 
 
@@ -75,7 +76,7 @@ def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple
     # An error that is only quoted, as in a title, tells less than one with its frames.
     own.sort(key=lambda chain: (bool(chain[0].exception), bool(chain[0].calls)))
     failures = [_failure(chain, excerpt, owners) for chain in reversed(own[-20:])]
-    if not any(failure.lack or (failure.frames and failure.exception) for failure in failures):
+    if not any(failure.lack not in (None, "member") or (failure.frames and failure.exception) for failure in failures):
         quoted = [_failure([raised], excerpt, owners) for raised in _bare_messages(excerpt)]
         failures = [failure for failure in quoted if failure.lack] + failures
     kept: dict[object, Failure] = {}

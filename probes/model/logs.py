@@ -55,6 +55,7 @@ class Refusal(Model, frozen=True, kw_only=True):
 
     package: DistributionName
     version: Verbatim[str | None] = None  # where one was asked for
+    specifier: Verbatim[str | None] = None  # where a range was
     pythons: Verbatim[str | None] = None  # those that the newest release passed over asks for, such as >=3.10,<3.13
     newest_offered: Verbatim[str | None] = None
     quote: Quote
@@ -76,6 +77,7 @@ class LogFacts(Model, frozen=True, kw_only=True):
     library: Verbatim[str | None] = None  # the one of the catalogue that the text is most about
     other_card: OtherCard | None = None
     uses_rocm: bool = False
+    uses_a_tpu: bool = False
     cuda: Verbatim[str | None] = None  # the toolkit that the writer says is installed
     cudnn: Verbatim[str | None] = None
     hearsay: Verbatim[tuple[str, ...]] = ()  # what only prose states: "cards", "driver", and distributions

@@ -14,7 +14,7 @@ _GPU = (
 )
 _NOT = r"(?:\b(?:not|never|no longer|cannot|unable to|fail(?:s|ed|ing)? to|(?:does|do|is|ca|wo)nt|stopped)|n't)"
 _WORDS = r"(?:[^\s.,;!?]{1,24} )"
-_CHINESE_GPU = "(?:gpu|cuda|显卡|顯卡|顯示卡|独显|獨顯)"
+_CHINESE_GPU = "(?:gpu|cuda|显卡|顯卡|顯示卡|独显|獨顯|n卡|[345]0系)"
 _CHINESE_NOT = "(?:无法|無法|不能|不会|不會|没有?|沒有?|未|不)(?:法|能|被|有|正常|成功|办法|辦法|在){0,3}"
 _CHINESE_USE = "(?:使用|调用|調用|识别|識別|辨識|检测|檢測|偵測|找到|启用|啟用|利用|占用|佔用|跑在|用)"
 _CLAUSE = "[^,。;!?]"
@@ -58,7 +58,7 @@ _TROUBLE = pattern(
     r"|stuck|slow\w*|nan|garbage|black|help|why|fix|incompatib\w+|unsupported|missing|breaks?|exits|quits|closes|stops"
     r"|reboots|restarts|shuts|refus\w+|reject\w+|zeros|nonsense|nothing|incorrect\w*|worse|leak\w*|forever|too \w+)\b"
     r"|错|錯|失败|失敗|问题|問題|异常|異常|崩|闪退|閃退|卡住|卡死|卡顿|卡頓|无法|無法|不能|不了|不对|不對|不行|不动|不動|慢|怎么|怎麼"
-    r"|求助|为什么|為什麼|退出|死机|當機|黑屏|蓝屏|藍屏|重启|重開|中断|中斷|[没沒]有?反[应應]"
+    r"|求助|兼容|相容|为什么|為什麼|退出|死机|當機|黑屏|蓝屏|藍屏|重启|重開|中断|中斷|[没沒]有?反[应應]"
 )
 _ALL_IS_WELL = pattern(
     r"(?:\bno|\bwithout|n't (?:see|have|get)) (?:any |more )?(?:problems?|issues?|errors?|trouble)"

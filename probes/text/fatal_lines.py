@@ -9,7 +9,7 @@ from probes.text.excerpt import Excerpt
 from probes.text.scan import scan
 
 _FATAL = re.compile(
-    r"(?:^|: )F(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|Check failed|[Ss]egmentation fault|core dumped|^Aborted"
+    r"(?:^|: )F(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|Check failed|[Ss]egmentation [Ff]ault|core dumped|^Aborted"
     r"|^Killed|^zsh: (?:killed|abort)|Bus error|^Floating point exception|^(?:free|malloc|munmap_chunk)\(\): "
     r"|^double free|^corrupted |stack smashing|^[A-Z]\w{2,40}(?:Error|Exception)$|has stopped working|panicked at"
     r"|\bFATAL\b|[Ff]atal (?:Python )?error|terminate called|\bSIG(?:SEGV|ABRT|BUS|KILL)\b|[Kk]ernel "

@@ -126,6 +126,7 @@ def refusal_in(excerpt: Excerpt) -> Refusal | None:
     return Refusal(
         package=canonicalize_name(match[1]),
         version=match[2],
+        specifier=excerpt.value(rf"satisfies the requirement {re.escape(match[1])}([<>~][\d<>=!~.,*]{{1,60}})"),
         pythons=passed_over[-1] if passed_over else None,
         newest_offered=excerpt.value(_OFFERED),
         quote=_quote(excerpt, match),

@@ -42,7 +42,10 @@ _GPU_IN_USE = (
     r"|GPU available: True \(cuda\), used: True"
 )
 _PYTHON_IN_A_PATH = r"(?:/python|[Pp]ython )(3\.\d{1,2})(?:/(?:site|dist)-packages|$)"
-_CUDA_STARTS = r"Is CUDA available: True|cuda\.is_available\(\)\)?`?(?: (?:returns|is|gives|prints))?[\s:=`]{1,8}True"
+_CUDA_STARTS = (
+    r"Is CUDA available: True|CUDA version installed and working"
+    r"|cuda\.is_available\(\)\)?`?(?: (?:returns|is|gives|prints))?[\s:=`]{1,8}True"
+)
 
 
 def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
@@ -71,6 +74,7 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         library=library_in(outer_text, symptoms),
         other_card=None if has_nvidia else other_card_named(own_text),
         uses_rocm=excerpt.first(r"(?i)rocm(?!\W{0,3}(?::|used to build))|\bHSA_|\bHIP error|\bhip[A-Z]") is not None,
+        uses_a_tpu=not has_nvidia and re.search(r"(?i)(?<!gpu/)\btpus?\b(?!/)", prose_text) is not None,
         cuda=named_versions.cuda_named(prose_text),
         cudnn=named_versions.cudnn_named(prose_text),
         hearsay=(*stated, *stated_packages),

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from packaging.utils import canonicalize_name
 
 from probes.catalog.extensions import extension_entries
-from probes.catalog.libraries import entries, metal_plugins, unaliased
+from probes.catalog.libraries import entries, is_framework, metal_plugins, unaliased
 from probes.text.prose import pattern
+from probes.versions import major
 
 _ALWAYS_NAMED = ("numpy", "keras", "h5py", "protobuf", "transformers")
 _LABEL = r"(?:[ _.]{0,3}(?:versions?|ver\b\.?|toolkit|版本号?|版本號)_{0,2})?(?: ?\([^)\n]{0,40}\))?"
@@ -52,7 +53,9 @@ def package_versions(text: str) -> dict[str, str]:
     named: dict[str, list[str]] = {}
     for match in _installed(_beside_a_name(), text):
         version = re.sub(r"\+cuda\.?(?=\d)", "+cu", match[2].replace(" ", "").rstrip("."))
-        named.setdefault(_distribution(match[1]), []).append(version)
+        is_cudas_number = is_framework(_distribution(match[1])) and major(version) >= 9
+        if not is_cudas_number:
+            named.setdefault(_distribution(match[1]), []).append(version)
     return {name: _commonest(versions) for name, versions in named.items()}
 
 

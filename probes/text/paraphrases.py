@@ -34,6 +34,7 @@ _RETOLD = (
     (
         "driver.not-loaded",
         rf"driver{_NEAR}(?:gone|disappear|dead|stop\w* working|not load){_NEAR}(?:reboot|restart|kernel|updat|upgrad)"
+        rf"|(?:updat|upgrad)\w+ (?:the |my )?kernel{_NEAR}(?:stopped|not|n't) load"
         r"|nvidia (?:drivers?|(?:kernel )?modules?) (?:is |are |does |do |will )?(?:not|n't|won't) load",
     ),
     (
@@ -45,10 +46,13 @@ _RETOLD = (
     ),
     (
         "gpu.not-passed-through",
-        rf"device.plugin{_NEAR}(?:crashloop|fail|error|\bno gpu|not )|could not register device plugin",
+        rf"device.plugin{_NEAR}(?:crashloop|fail|error|\bno gpu|not )|could not register device plugin"
+        rf"|(?:container|pod)s? (?:can(?:not|'t) (?:see|access)|loses?){_NEAR}(?:gpu|nvidia)"
+        r"|loses access to (?:the )?(?:gpu|nvidia)",
     ),
     ("tpu.address-missing", r"\btpus? (?:is |was )?not (?:found|detected)|\bno tpus? (?:is |was )?(?:found|detected)"),
     ("package.abi-mismatch", rf"(?:_cuda|\b_c|_ext)\b{_NEAR}undefined symbol"),
+    ("system.library-too-old", rf"\bold glibc|glibc{_NEAR}too (?:old|low)|glibc.{{0,6}}(?:太|过|過)[低旧舊老]"),
     ("package.numpy", r"numpy is not available"),
     (
         "cpu.instructions-missing",

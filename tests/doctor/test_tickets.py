@@ -117,7 +117,8 @@ def test_cards_as_people_write_them(words, capability):
 def test_a_tools_output_outranks_prose_and_is_certain():
     prose = "# GPU is not detected\n\nMy card is a GTX 960, with tensorflow 2.18.\n"
     assert [(f.id, f.certain) for f in doctor.explain(prose).findings] == [("gpu.not-in-build", False)]
-    assert doctor.explain(prose + smi("GeForce RTX 4090", "580.95.05")).root_cause is None
+    outranked = doctor.explain(prose + smi("GeForce RTX 4090", "580.95.05"))
+    assert [(f.id, f.severity) for f in outranked.findings] == [("cuda.library-missing", "warning")]
     listed = doctor.explain(smi("GeForce GTX 960", "550.54.14") + "tensorflow==2.18.0\n").root_cause
     assert (listed.id, listed.certain) == ("gpu.not-in-build", True)
 

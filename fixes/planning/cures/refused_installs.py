@@ -7,7 +7,7 @@ from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries, owner_of
 from probes.catalog.modules import is_listed, listed_supplier
 from probes.model.logs import Refusal
-from probes.requirements import requirement_name
+from probes.requirements import requirement_name, within
 from probes.versions import older
 from probes.wording import _
 from probes.wording.lists import joined
@@ -23,6 +23,8 @@ def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
     rows = published_of(entry.name) if entry else []
     if entry and refusal.version:
         rows = variants_of(entry.name, refusal.version)
+    elif refusal.specifier:
+        rows = [row for row in rows if within(row.last, refusal.specifier)]
     if "+" in (refusal.version or "") and _from_its_own_index(draft, refusal, rows):
         return
     if entry and _for_an_intel_mac(draft, entry):
@@ -98,7 +100,7 @@ def _on_its_pythons(draft: Draft, entry: Entry, refusal: Refusal, row: Published
             "system is not too old or on Arm."
         )
     else:
-        cure = _("Make an environment on one of those, and upgrade its pip.")
+        cure = _("Make an environment on one of those, and upgrade pip there.")
     draft.advise(f"{wheels} {cure}")
     later = [one for one in published_of(entry.name) if python and one.has_wheel_for(python)]
     if refusal.version and later and older(last, python):
@@ -122,7 +124,7 @@ def _without_release_data(refusal: Refusal, entry: Entry | None) -> str:
             newest=refusal.newest_offered,
         )
     cure = _(
-        "Use a 64-bit Python of a release that {package} has wheels for, most often an older Python than this one; "
+        "Use a 64-bit Python of a release that {package} has wheels for, which may be an older Python or a newer; "
         "or install a release of it that has a wheel for this Python. Upgrade pip first.",
         package=entry.label if entry else refusal.package,
     )
