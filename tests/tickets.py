@@ -148,6 +148,17 @@ FAULTS = {
     "JAX's warning on a TPU VM": Ticket(
         "On my TPU VM:\nNo GPU/TPU found, falling back to CPU.\n", "tpu.runtime-missing", "tpu", "cuda"
     ),
+    "a file in a package's place": Ticket(
+        "ModuleNotFoundError: No module named 'matcha.models'; 'matcha' is not a package\n",
+        "package.shadowed",
+        r"matcha\.py",
+    ),
+    "another library's Metal plug-in": Ticket(
+        "With jax-metal:\n-[MPSGraph sortWithTensor:]: unrecognized selector sent to instance 0x1\n",
+        "metal.plugin-mismatch",
+        "JAX",
+        "(?i)tensorflow",
+    ),
     "a mistyped name": Ticket(REFUSED.format("torchh"), "python.unsupported", "torchh is spelt", "PyTorch"),
     "a folder's name is not installed from the index": Ticket(
         "Processing ./apex\nNo module named 'torch'\nFailed building wheel for apex\n",
@@ -446,6 +457,13 @@ UNEXPLAINED = {
     "a file that is only named like setup.py": traceback("/opt/app/my_setup.py", error="OSError: no luck"),
     "a Mac with no TensorFlow": "# GPU isn't used on my MacBook\n",
     "a logged import": "# It stops\n2024-06-04 11:09:00.4: No module named 'hiddenlayer'\n",
+    "a failure told beside a harmless warning": (
+        "It stops working. The message:\nTF-TRT Warning: Could not find TensorRT\n"
+    ),
+    "an import that was only tried": (
+        'Traceback (most recent call last):\n  File "x.py", line 5, in _is_triton_available\n'
+        "ModuleNotFoundError: No module named 'triton'\n"
+    ),
     "a build that recovered": "Failed building wheel for fairseq\nSuccessfully installed fairseq-0.10.2\n",
     "a traceback": traceback(error="KeyError: 'sampler'"),
     "a traceback beside tools' output": smi("GeForce RTX 3060", "550.54.14") + traceback(error="RuntimeError: odd"),

@@ -15,7 +15,7 @@ _DEMANDS = (
     rf"(?:requires|has requirement|only works on|[Pp]lease install) {_NAME}{_SPECIFIER}",
     rf"pip3? install (?:-U |--upgrade )?{_NAME}(?:{_SPECIFIER})?(?![\w.\[-]\w)(?!\w)",
     rf"(?:requires|the package|[Pp]lease install|upgrade) {_NAME}(?![\w-]|\.\w)",
-    rf"\b{_NAME} (?:backend )?is (?:required|not installed)",
+    rf"\b{_NAME} (?:backend )?(?:is required|is not installed|must be installed)",
 )
 
 

@@ -33,6 +33,7 @@ _BARE_MESSAGE = (
     r"|got an unexpected keyword"
     r"|' not found \(required by|cannot open shared object file"
 )
+_TRIAL = r"_?is_\w+_available"
 _PASSED_OVER = re.compile(
     r"(?i)warn|ignor|dlerror|\b[WI]\d{4} | [WI] \w+/|\binfo\b|error caught was|proceeding without|optional"
     r"|^\d{4}-\d\d-\d\d [\d:.,]+:? No module"  # logged, so it was caught
@@ -72,6 +73,7 @@ def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple
     """The one that ended the program, then earlier ones that name what is lacking."""
     owners = Owners(installed)
     every = pasted_chains(excerpt.text)
+    every = [chain for chain in every if not _is_a_trial(chain[-1])]
     own = [chain for chain in every if chain[-1].exception not in RELAYS] or every
     # An error that is only quoted, as in a title, tells less than one with its frames.
     own.sort(key=lambda chain: (bool(chain[0].exception), bool(chain[0].calls)))
@@ -86,12 +88,17 @@ def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple
     return tuple(kept.values())[:MOST_FAILURES]
 
 
+def _is_a_trial(raised: Raised) -> bool:
+    """A function that asks whether a package is there catches the error, and may still print it."""
+    return len(raised.calls) == 1 and re.fullmatch(_TRIAL, raised.calls[0].function) is not None
+
+
 def _bare_messages(excerpt: Excerpt) -> Iterator[Raised]:
     for _count, match in zip(range(20), excerpt.all(_BARE_MESSAGE), strict=False):
         line = excerpt.line_at(match.start())
         # A terminal may have cut the line, and the library's name with it.
         before = excerpt.text[max(0, match.start() - 120) : match.start()].replace("\n", "")
-        if not (_PASSED_OVER.search(line) or "dlerror" in before):
+        if not (_PASSED_OVER.search(line) or re.search(rf"dlerror|in {_TRIAL}", before)):
             yield Raised(message=line, offset=match.start())
 
 

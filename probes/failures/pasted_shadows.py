@@ -25,6 +25,8 @@ _HARMLESS = ("main", "test", "profile", "code", "parser", "trace", "datasets", "
 
 def shadow_in(frames: Sequence[Frame], raised: Raised, text: str, *, in_import: bool) -> str | None:
     """The file or folder that takes a real module's place."""
+    if single_file := re.search(r"; '(\w+)' is not a package", raised.line):
+        return f"{single_file[1]}.py"
     named = _NOT_FROM_A_PACKAGE.search(raised.line)
     if named and named["bare"] and listed_supplier(named["bare"]):
         return named["bare"]

@@ -70,6 +70,9 @@ _BY_A_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Pp]lease|[Aa]nyone|[Ii
 _HEADING = pattern(r"^\W{0,6}(?:describe the|what happened|current behaviou?r|expected behaviou?r|steps to reproduce)")
 _NAMES_THE_GPU = pattern(f"{_GPU}|{_CHINESE_GPU}")
 _ABOUT_A_WARNING = pattern(r"\b(?:warnings?|messages?|ignore|harmless|affect)\b|警告|忽略|影响|影響")
+_HAS_STOPPED = pattern(
+    r"stop\w* working|(?:not|n't) (?:work|run|start)\b|\b(?:crash\w*|hangs|dies|freezes)\b|崩|闪退|閃退"
+)
 _HAS_NO_GPU = pattern(
     r"\b(?:I|laptop|machine|computer|pc|server) (?:(?:do|does) ?(?:not|n't) have|ha(?:s|ve) no|without) (?:an? |any )?"
     r"(?:(?:compatible |dedicated )?gpu|nvidia (?:gpu|card|graphics))"
@@ -114,7 +117,8 @@ def _is_by_a_person(text: str) -> bool:
 
 
 def asks_about_a_warning(prose: list[Line]) -> bool:
-    return _ABOUT_A_WARNING.search(as_text(prose)) is not None
+    text = as_text(prose)
+    return _ABOUT_A_WARNING.search(text) is not None and not _HAS_STOPPED.search(text)
 
 
 def has_no_gpu(prose: list[Line]) -> bool:

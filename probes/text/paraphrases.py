@@ -35,11 +35,13 @@ _RETOLD = (
         "driver.not-loaded",
         rf"driver{_NEAR}(?:gone|disappear|dead|stop\w* working|not load){_NEAR}(?:reboot|restart|kernel|updat|upgrad)"
         rf"|(?:updat|upgrad)\w+ (?:the |my )?kernel{_NEAR}(?:stopped|not|n't) load"
+        r"|(?:cannot|can't|couldn't) communicate (?:with|to) the (?:nvidia )?driver"
         r"|nvidia (?:drivers?|(?:kernel )?modules?) (?:is |are |does |do |will )?(?:not|n't|won't) load",
     ),
     (
         "gpu.not-in-build",
-        rf"no kernel i|but was built for sm|(?:sm_\d{{2,3}}|(?:capability|cuda) 3\.[057]){_NEAR}"
+        rf"no kernel i|but was built for sm|flash.?attention is not supported on"
+        rf"|(?:sm_\d{{2,3}}|(?:capability|cuda) 3\.[057]){_NEAR}"
         r"(?:not (?:compatible|supported)|no longer supported|unsupported|incompatible|不兼容|不支持)"
         rf"|(?:gpu|card|capability){_NEAR}too (?:old|low|new)|(?:显卡|顯卡|顯示卡|算力).{{0,6}}(?:太|过"
         rf"|過)[低旧舊老新]",

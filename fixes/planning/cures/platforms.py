@@ -26,6 +26,15 @@ def metal_release(draft: Draft, framework: str | None) -> None:
 def metal_pair(draft: Draft, framework: str | None) -> None:
     """The plugin for the installed release where there is one, and else the last pair that works."""
     situation, users = draft.situation, macs.plugin_users()
+    other = framework or draft.snapshot.log.library
+    if draft.snapshot.untrusted and other and all(user[0].name != other for user in users):
+        summary = _(
+            "Install the release of {library} that its Metal plug-in names, on a macOS that the plug-in supports; or "
+            "uninstall the plug-in, and work on the CPU.",
+            library=entry_of(other).label,
+        )
+        draft.advise(summary)
+        return
     entry, metal, plugin = next((user for user in users if user[0].name == framework), users[0])
     build, python = draft.snapshot.build(entry.name), situation.python_series
     architecture = situation.system.architecture if situation.system else None
