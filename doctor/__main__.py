@@ -59,7 +59,8 @@ def _leave_at_once(endings: list[SystemExit]) -> None:
 def start() -> None:
     interrupts = _Interrupts()
     endings: list[SystemExit] = []
-    atexit.register(_leave_at_once, endings)
+    if atexit._ncallbacks() == 0:  # one registered earlier, as by a coverage tool, runs later and would be skipped
+        atexit.register(_leave_at_once, endings)
     try:
         try:
             sys.unraisablehook = interrupts.lost
