@@ -6,7 +6,7 @@ from doctor.judging.engine import Judgement
 from doctor.judging.outcomes import Crashed, Skipped
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
-from doctor.judging.troubles import MISTAKE
+from doctor.results.report import MISTAKE
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _

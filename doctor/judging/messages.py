@@ -8,7 +8,8 @@ from doctor.judging.case import Case
 from doctor.judging.proofs import counted_runs, is_proved
 from doctor.judging.rule import Rules
 from doctor.judging.stages import CUDA_STAGES, Stage
-from doctor.judging.troubles import MISTAKE, troubles_in
+from doctor.judging.troubles import troubles_in
+from doctor.results.report import MISTAKE
 from probes.goals import goals
 from probes.model.facts import Seen
 from probes.model.kinds import Place

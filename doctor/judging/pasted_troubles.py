@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from doctor.judging.troubles import MISTAKE, Trouble, finding_of, is_bad_data
+from doctor.judging.troubles import Trouble, finding_of, is_bad_data
+from doctor.results.report import MISTAKE
 from fixes.knowledge.message_cures import cure_for
 from fixes.knowledge.platforms import gaps_on
 from probes.catalog.libraries import owner_of

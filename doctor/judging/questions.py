@@ -2,7 +2,7 @@
 
 from doctor.judging.engine import Judgement
 from doctor.judging.stages import Stage
-from doctor.judging.troubles import MISTAKE
+from doctor.results.report import MISTAKE
 from probes.catalog.libraries import entry_of
 from probes.model.snapshot import Snapshot
 

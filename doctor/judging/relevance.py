@@ -10,7 +10,7 @@ from doctor.judging.candidates import Candidate
 from doctor.judging.case import Case
 from doctor.judging.causes import HOPELESS, could_explain
 from doctor.judging.stages import CUDA_STAGES, Stage
-from doctor.judging.troubles import MISTAKE
+from doctor.results.report import MISTAKE
 from probes.catalog.libraries import entry_of
 from probes.model.kinds import Place
 from probes.model.runs import Symptom

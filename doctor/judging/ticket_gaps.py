@@ -6,7 +6,7 @@ from doctor.judging.engine import Judgement
 from doctor.judging.pasted_troubles import is_accounted_for
 from doctor.judging.relevance import is_a_crash
 from doctor.judging.stages import Stage
-from doctor.judging.troubles import MISTAKE
+from doctor.results.report import MISTAKE
 from probes.model.facts import Seen
 from probes.model.snapshot import Snapshot
 from probes.wording import _

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from doctor.results.report import MISTAKE
 from probes.access.ending import ILLEGAL_INSTRUCTION
 from probes.catalog.libraries import NUMPY
 from probes.model.failures import Failure, Import
@@ -12,7 +13,6 @@ from probes.model.quotes import PROGRAM
 from probes.model.runs import Symptom
 from probes.model.snapshot import Snapshot
 
-MISTAKE = "note.program-error"
 WITH_OWN_FINDING = (NUMPY, "protobuf", "keras", "h5py")
 
 # Raised in the program's own code, or by the one package that it called, these are about the program or its data.
@@ -86,11 +86,7 @@ def _of_program(failure: Failure, symptoms: Sequence[Symptom]) -> str | None:
     finding = finding_of(failure)
     known = [symptom.finding for symptom in symptoms if symptom.source == PROGRAM]
     is_the_machines = any(not name.startswith(("note.", "package.", "python.", "framework.import")) for name in known)
-    if (
-        is_the_machines
-        and finding in (None, MISTAKE, "package.api-mismatch")
-        and not re.search(_BAD_DATA, failure.error)
-    ):
+    if is_the_machines and finding in (None, MISTAKE, "package.api-mismatch") and not _speaks_of_data(failure):
         return None
     if finding or not failure.in_import:
         return finding
@@ -150,15 +146,19 @@ def _asked_by_the_program(failure: Failure) -> str | None:
     return _own_finding(failure) or "package.api-mismatch"
 
 
+def _speaks_of_data(failure: Failure) -> bool:
+    return re.search(_BAD_DATA, failure.error) is not None  # compiled on first use: most checks have no failure
+
+
 def is_bad_data(failure: Failure) -> bool:
-    return not failure.in_import and re.search(_BAD_DATA, failure.error) is not None
+    return not failure.in_import and _speaks_of_data(failure)
 
 
 def _is_a_mistake(failure: Failure) -> bool:
     place = failure.place
     if failure.in_import or not (failure.exception and place):
         return False
-    if re.search(_BAD_DATA, failure.error):
+    if is_bad_data(failure):
         return True
     if failure.exception in _BAD_PATH:
         return "-packages" not in failure.error

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from doctor.render.safety import fenced, printable, quoted
 from doctor.render.words import untried_line
-from doctor.results.report import Finding, Report, root_causes
+from doctor.results.report import MISTAKE, Finding, Report, root_causes
 from probes.wording import N_, _
 from probes.wording.lists import joined
 
 GREETING = N_("Thank you for the report.")
-_MISTAKE = "note.program-error"
 _CODE_OR_WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(?P<word>\S+)")
 # What Markdown or a tracker would take for a tag, link, mention, reference, formula or emphasis.
 _LIVE = re.compile(r"[@<>\[\]`*~#$&|\\]|://|www\.|(?<![^\W_])_|_(?![^\W_])|:\w+:|\bGH-\d", re.IGNORECASE)
@@ -42,7 +41,7 @@ def _verdict(report: Report) -> Iterator[str]:
 
 
 def _mistake(report: Report) -> Finding | None:
-    return next((finding for finding in report.findings if finding.id == _MISTAKE), None)
+    return next((finding for finding in report.findings if finding.id == MISTAKE), None)
 
 
 def _cause(finding: Finding, *, is_first: bool) -> str:
@@ -70,7 +69,7 @@ def _harmless(report: Report) -> str:
     titles = []
     for finding in report.findings:
         is_in_the_log = any(evidence.quoted_from == "log" for evidence in finding.evidence)
-        if finding.severity == "note" and finding.id != _MISTAKE and is_in_the_log:
+        if finding.severity == "note" and finding.id != MISTAKE and is_in_the_log:
             titles.append(_inert(finding.title))
     if not titles:
         return ""

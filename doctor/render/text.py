@@ -9,7 +9,7 @@ from doctor.render.screen import Screen, padded, paragraphs, width_of
 from doctor.render.summary import card_text, summary
 from doctor.render.words import ASK, MARKS, SEVERITIES, untried_line
 from doctor.results.assessment import AssessedReport
-from doctor.results.report import Finding, Report, root_causes
+from doctor.results.report import MISTAKE, Finding, Report, root_causes
 from fixes.plan import Plan
 from fixes.stack_words import stack_in_words
 from probes.model.facts import seen
@@ -111,7 +111,7 @@ def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:
 
 def _notes(report: Report, screen: Screen) -> Iterator[str]:
     for finding in report.findings:
-        label = _("Harmless") if report.snapshot.untrusted and finding.id != "note.program-error" else _("Note")
+        label = _("Harmless") if report.snapshot.untrusted and finding.id != MISTAKE else _("Note")
         # The user has not seen the output of our own run, so its noise needs no comment.
         is_own_noise = any(evidence.quoted_from == "output" for evidence in finding.evidence)
         if finding.severity == "note" and not is_own_noise:

@@ -10,6 +10,7 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
 
+MISTAKE = "note.program-error"  # the one note that is not harmless
 SCHEMA_VERSION = 1
 Severity = Literal["error", "warning", "note"]
 

@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from doctor.judging.rule import disproves, rereads
+from doctor.results.report import MISTAKE
 from probes.catalog.libraries import NUMPY, entry_of
 from probes.model.cuda_names import CUDA_LIBRARY
 from probes.model.facts import Seen, seen
@@ -48,7 +49,7 @@ def asks_for_too_many(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     """Where nothing hides a card, it is the program that counts on more than there are."""
     if "CUDA_VISIBLE_DEVICES" in snapshot.variables or not _ONE_TOO_MANY.search(symptom.text):
         return symptom
-    return msgspec.structs.replace(symptom, finding="note.program-error", meaning=_NO_SUCH_GPU.template, yields_to=())
+    return msgspec.structs.replace(symptom, finding=MISTAKE, meaning=_NO_SUCH_GPU.template, yields_to=())
 
 
 @rereads("driver.missing", "framework.cpu-only-build")
@@ -125,7 +126,7 @@ def worker_calls_back(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     failed_call = re.compile(r"__inference_\w+|IteratorGetNext|job:localhost")
     texts = (symptom.text, *(failure.error for failure in snapshot.log.failures))
     if not symptom.certain and any(map(failed_call.search, texts)):
-        return msgspec.structs.replace(symptom, finding="note.program-error", meaning=_RUNS_ON_THE_CLIENT.template)
+        return msgspec.structs.replace(symptom, finding=MISTAKE, meaning=_RUNS_ON_THE_CLIENT.template)
     return symptom
 
 

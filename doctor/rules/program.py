@@ -6,7 +6,7 @@ from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
-from doctor.judging.troubles import MISTAKE
+from doctor.results.report import MISTAKE
 from doctor.rules.traced import asker_of, searched, traced, troubles_of
 from probes.catalog.libraries import is_side, owner_of
 from probes.wording import N_, _

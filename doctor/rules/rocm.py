@@ -93,7 +93,7 @@ def _override_for(targets: Sequence[str], actual: Sequence[str]) -> tuple[Want, 
 @tailors("rocm.unsupported-gpu")
 def for_the_card_in_a_log(case: Case) -> tuple[Want, ...] | None:
     card = case.snapshot.log.other_card
-    if card and card.target and is_in_usual_builds(card.target):
+    if card and is_in_usual_builds(card.target):
         summary = N_(
             "Recent ROCm builds have code for {target}, so the program may be using the processor's own graphics: "
             "select the card with HIP_VISIBLE_DEVICES=0, or 1, and unset HSA_OVERRIDE_GFX_VERSION. Otherwise upgrade "
@@ -114,7 +114,7 @@ def for_the_card_in_a_log(case: Case) -> tuple[Want, ...] | None:
 @rereads("rocm.unsupported-gpu")
 def may_be_another_gpu(symptom: Symptom, snapshot: Snapshot) -> Symptom:
     card = snapshot.log.other_card
-    if card and card.target and is_in_usual_builds(card.target):
+    if card and is_in_usual_builds(card.target):
         return msgspec.structs.replace(symptom, certain=False)
     return symptom
 

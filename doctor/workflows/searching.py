@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from doctor.judging.troubles import MISTAKE, finding_of
+from doctor.judging.troubles import finding_of
+from doctor.results.report import MISTAKE
 from doctor.sources.machine import Machine
 from doctor.workflows.dialogue import Dialogue, NoCure
 from fixes.applying.apply import Change

@@ -89,8 +89,7 @@ class Distribution:
         """The names of the modules and folders that it puts on the import path."""
         # The last group passes over the other rows of a folder: a framework has thousands.
         rows = re.findall(r"\n(\w+)(?=/|\.py,|\.[\w.-]*(?:so|pyd),)(?:/.*(?:\n\1/.*)*)?", "\n" + self.record)
-        recorded = set(rows)
-        return recorded - {"__pycache__"} or set((self.read_text("top_level.txt") or "").split())
+        return set(rows) - {"__pycache__"} or set((self.read_text("top_level.txt") or "").split())
 
     @functools.cached_property
     def native_files(self) -> list[str]:

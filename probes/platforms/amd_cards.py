@@ -40,7 +40,7 @@ def target_of(name: str) -> str | None:
     return None
 
 
-def is_in_usual_builds(target: str) -> bool:
+def is_in_usual_builds(target: str | None) -> bool:
     """Targets that PyTorch's recent ROCm wheels hold. The list is recalled, so it only ever casts doubt."""
     return target in ("gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100")
 

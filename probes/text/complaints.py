@@ -125,8 +125,8 @@ def has_no_gpu(prose: list[Line]) -> bool:
     return _HAS_NO_GPU.search(as_text(prose)) is not None
 
 
-def expects_the_cpu(prose: list[Line]) -> bool:
-    return has_no_gpu(prose) or _COMPARES_WITH_THE_CPU.search(as_text(prose)) is not None
+def compares_with_the_cpu(prose: list[Line]) -> bool:
+    return _COMPARES_WITH_THE_CPU.search(as_text(prose)) is not None
 
 
 def tells_of_an_update(prose: list[Line]) -> bool:

@@ -89,8 +89,6 @@ _NOT_FOUND = (
     rf"Distribution `{_NAME}==([\w.+]+)[^`]{{0,200}}` can't be installed because it doesn't have",
     rf"(?<![\w.-]){_NAME}-(\d[\w.+]{{0,40}})-[\w.-]{{1,120}}\.whl is not a supported wheel",
 )
-
-
 _OFFERED = r"\(from versions: (?:[^)]{0,4000}, )?(\d[\w.+]{0,40})\)"
 
 

@@ -67,6 +67,7 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         facts["cuinit"] = Seen(Reply(outcome="ok", code=0), excerpt.source(started[0]))
 
     has_nvidia = "cards" in facts or "driver" in facts
+    has_no_gpu = complaints.has_no_gpu(prose)
     log = LogFacts(
         gpu_in_use=in_use is not None,
         amd_card=is_amd,
@@ -84,8 +85,8 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         fatal=fatal_line(excerpt, symptoms),
         complaint=_complaint(excerpt, prose, symptoms),
         paraphrase=paraphrase_in(prose),
-        has_no_gpu=complaints.has_no_gpu(prose),
-        expects_the_cpu=complaints.expects_the_cpu(prose),
+        has_no_gpu=has_no_gpu,
+        expects_the_cpu=has_no_gpu or complaints.compares_with_the_cpu(prose),
         says_installed=complaints.says_installed(prose),
         after_an_update=complaints.tells_of_an_update(prose),
         has_several_pythons=len({match[1] for match in excerpt.all(_PYTHON_IN_A_PATH)}) > 1,

@@ -101,7 +101,7 @@ def _on_its_pythons(draft: Draft, entry: Entry, refusal: Refusal, row: Published
         )
     else:
         cure = _("Make an environment on one of those, and upgrade pip there.")
-    draft.advise(f"{wheels} {cure}")
+    draft.advise(joined(wheels, cure, by=" "))
     later = [one for one in published_of(entry.name) if python and one.has_wheel_for(python)]
     if refusal.version and later and older(last, python):
         summary = _("Or keep Python {python}, and ask for {release} or later.", python=python, release=later[0].series)
