@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from probes.model.builds import Build
 from probes.model.facts import seen
 from probes.model.nvidia import Card
 from probes.model.runs import Run
@@ -28,25 +27,25 @@ def passed_gpus(runs: Iterable[Run]) -> list[str]:
     return [device for device in statuses if statuses[device] == {"passed"}]
 
 
-def selecting_variable(build: Build) -> str:
-    return "HIP_VISIBLE_DEVICES" if build.accelerator == "rocm" else "CUDA_VISIBLE_DEVICES"
+def selecting_variable(accelerator: str | None) -> str:
+    return "HIP_VISIBLE_DEVICES" if accelerator == "rocm" else "CUDA_VISIBLE_DEVICES"
 
 
-def selecting_value(snapshot: Snapshot, build: Build, index: int) -> str:
+def selecting_value(snapshot: Snapshot, accelerator: str | None, index: int) -> str:
     """A framework numbers the GPUs that the variable already shows, so its first need not be the machine's."""
-    shown = snapshot.variables.get(selecting_variable(build), "").split(",")
+    shown = snapshot.variables.get(selecting_variable(accelerator), "").split(",")
     if index < len(shown) and shown[index].strip():
         return shown[index].strip()
     return str(index)
 
 
-def selections(snapshot: Snapshot, build: Build) -> tuple[dict[str, str], ...]:
-    """For each GPU that the build is shown, the setting that shows it alone."""
-    variable = selecting_variable(build)
+def selections(snapshot: Snapshot, accelerator: str | None) -> tuple[dict[str, str], ...]:
+    """For each GPU that is shown, the setting that shows it alone."""
+    variable = selecting_variable(accelerator)
     if variable in snapshot.variables:
         count = len(snapshot.variables[variable].split(","))
-    elif build.accelerator == "rocm":
+    elif accelerator == "rocm":
         count = len(snapshot.rocm_targets)
     else:
         count = len([card for card in seen(snapshot.cards) or () if card.answers])
-    return tuple({variable: selecting_value(snapshot, build, index)} for index in range(count))
+    return tuple({variable: selecting_value(snapshot, accelerator, index)} for index in range(count))

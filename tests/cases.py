@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from probes.model.builds import Build, Bundle, Compiler, Copy, SharedLibrary
 from probes.model.facts import Absent, Seen
+from probes.model.health import Health, Link, Xid
 from probes.model.machine import Cpu, OtherPython, Package, Packages, Python, System, WindowsRuntime
 from probes.model.nvidia import Card, DeviceFile, Driver, GpuProcess, Module, ModuleFiles, Reply, Toolkit
 from probes.model.platforms import Icd, MacGpu, Opencl, Plaidml, PlaidmlDevice, PlaidmlSettings, Rocm, Tpu, TpuAddress
@@ -266,7 +267,10 @@ CASES = {
             Run("tensorflow", "gpu:1", "failed", failure="raised", detail="out of memory"),
         ),
     ),
-    "note.xid": replace(HEALTHY, xids=("NVRM: Xid 13",)),
+    "gpu.hardware-fault": with_card(health=Health(uncorrected_errors=2)),
+    "gpu.throttled": with_card(health=Health(slowdowns=("heat",), celsius=96, slows_at_celsius=93)),
+    "note.slow-link": with_card(link=Link(width=1, widest=8)),
+    "note.xid": replace(HEALTHY, xid_events=(Xid(number=13, text="Xid 13", source="kernel log"),)),
     "note.smi-cuda-version": replace(HEALTHY, toolkits=(Toolkit(version="11.2", on_path=True),)),
     "note.newer-minor-capability": replace(with_card(capability="8.6", last_branch=None)),
     "note.plaidml-slower-device": with_plaidml(

@@ -2,7 +2,7 @@
 
 import re
 
-from probes.catalog.libraries import entry_of
+from probes.catalog.libraries import OWN_KERNEL, entry_of
 from probes.gpus import is_full, passed_gpus
 from probes.model.facts import seen
 from probes.model.nvidia import Card
@@ -28,7 +28,7 @@ def is_proved(snapshot: Snapshot, goal: Goal) -> bool:
 def _reaches(snapshot: Snapshot, run: Run, goal: Goal) -> bool:
     if goal == "tpu":
         return run.device.startswith("tpu")
-    if not run.on_gpu:
+    if not run.on_gpu or run.framework == OWN_KERNEL:  # it runs on cards that no framework can use
         return False
     build = snapshot.build(run.framework)
     if not build or entry_of(run.framework).runs_on == "opencl":

@@ -9,6 +9,7 @@ from doctor.judging.stages import Stage
 from doctor.results.report import MISTAKE
 from probes.model.facts import Seen
 from probes.model.snapshot import Snapshot
+from probes.nvidia.xids import is_grave, kind_of
 from probes.wording import _
 from probes.wording.kinds import in_words
 from probes.wording.lists import shortened
@@ -46,6 +47,9 @@ def _unexplained(snapshot: Snapshot, *, has_warning: bool) -> str | None:
         return _("Why work on the GPU failed ({error}): a bug in the program does that too.", error=crash.text)
     if has_warning and not log.complaint:
         return None
+    for xid in snapshot.xid_events:
+        if kind_of(xid) == "unknown" or (is_grave(xid) and xid.is_old):
+            return _("Whether the card is sound now, after Xid {number}.", number=xid.number)
     if log.complaint and log.complaint.grievance == "gpu-unused":
         return _("Why the GPU goes unused: the text does not show the cause.")
     for quote in (log.refusal and log.refusal.quote, log.fatal):

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 from doctor.judging.case import Case
 from doctor.judging.stages import Stage
-from probes.catalog.libraries import entry_of, label_of
+from probes.catalog.libraries import OWN_KERNEL, entry_of, label_of
 from probes.model.facts import seen
+from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.kinds import in_words
@@ -26,6 +27,7 @@ def _left_out(case: Case) -> Iterator[str]:
         yield _("imports and the matmul (run check without --quick)")
     else:
         yield from _devices(case)
+        yield from (_skipped(run) for run in snapshot.runs if run.status == "skipped")
         yield from _imports(snapshot)
     system = seen(snapshot.system)
     is_built_for_one = any(build.accelerator == "cuda" for build in snapshot.builds)
@@ -35,6 +37,10 @@ def _left_out(case: Case) -> Iterator[str]:
     entries = [entry_of(build.framework) for build in snapshot.builds]
     if snapshot.depth == "full" and any(entry.is_framework or entry.runs_keras for entry in entries):
         yield _("training, saving and loading models (--deep)")
+    if snapshot.depth == "full" and any(
+        run.framework == OWN_KERNEL and run.status == "passed" for run in snapshot.runs
+    ):
+        yield _("the card's memory (--deep)")
     if snapshot.framework:
         yield _("libraries other than {library}", library=label_of(snapshot.framework))
 
@@ -48,15 +54,22 @@ def _imports(snapshot: Snapshot) -> Iterator[str]:
         yield _("importing {packages} ({reason})", packages=listed(packages, 12), reason=in_words(reason))
 
 
+def _skipped(run: Run) -> str:
+    device, reason = run.device.upper(), in_words(run.detail)
+    if run.task == "memory":
+        return _("the memory of the {device} ({reason})", device=device, reason=reason)
+    if run.framework == OWN_KERNEL:
+        return _("the doctor's own CUDA kernel ({reason})", reason=reason)
+    return _("{library} on the {device} ({reason})", library=label_of(run.framework), device=device, reason=reason)
+
+
 def _devices(case: Case) -> Iterator[str]:
     runs = case.snapshot.runs
-    for run in runs:
-        if run.status == "skipped":
-            library, device = label_of(run.framework), run.device.upper()
-            yield _("{library} on the {device} ({reason})", library=library, device=device, reason=in_words(run.detail))
-    if not all(run.on_cpu and run.task != "import" for run in runs):
+    if not all(run.on_cpu and run.task != "import" for run in runs if run.framework != OWN_KERNEL):
         return
-    if "tpu" in case.goals:
+    if any(run.on_gpu and run.status == "passed" for run in runs):
+        yield _("a framework on the GPU (none here is built for it)")
+    elif "tpu" in case.goals:
         yield _("work on the TPU (no framework here is built for it)")
     elif case.snapshot.expect == "cpu" and _has_gpu(case.snapshot):
         yield _("the GPU (only the CPU is wanted)")

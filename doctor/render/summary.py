@@ -263,7 +263,7 @@ def _on_device(device: str, runs: list[Run]) -> str:
         return _("{device} failed", device=device)
     if runs[0].status == "skipped":
         return _("{device} not tried ({reason})", device=device, reason=runs[0].detail)
-    if others := [run.task for run in runs[1:] if run.task != "matmul"]:
+    if others := [run.detail or run.task for run in runs[1:] if run.task != "matmul" and run.status == "passed"]:
         return _("{device} passed, also {tasks}", device=device, tasks=joined(*others))
     if runs[0].detail:
         return _("{device} passed ({remark})", device=device, remark=runs[0].detail)

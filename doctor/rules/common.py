@@ -38,6 +38,13 @@ def identity(card: Card) -> str:
     return joined(card.name, card.chip, card.device and f"10de:{card.device}", capability)
 
 
+def card_at(card: Card, cards: Sequence[Card]) -> str:
+    """Among several, its address tells which one to pull."""
+    if len(cards) > 1 and card.address:
+        return _("{card} at {address}", card=card.name, address=card.address)
+    return card.name
+
+
 def places_searched(fact: Absent, most: int = 4) -> str:
     return _("looked at {places}", places=listed([in_words(place) for place in fact.looked_in], most))
 

@@ -31,21 +31,6 @@ def other_python(case: Case) -> Said:
 
 
 @rule(
-    "note.xid",
-    Stage.DRIVER,
-    title=N_("The driver has logged errors since the last boot"),
-    page=N_(
-        "Xid 13, 31, 43, 45, 68 and 109 are usually a program's own bug. Others that return point to the hardware."
-    ),
-    severity="note",
-    goal="cuda",
-)
-def xid(case: Case) -> Said:
-    if case.snapshot.xids:
-        yield Problem(title=_("The kernel log holds Xid errors from the driver"), evidence=case.snapshot.xids[-2:])
-
-
-@rule(
     "note.smi-cuda-version",
     Stage.LIBRARIES,
     title=N_("nvidia-smi and nvcc show different CUDA versions"),

@@ -6,20 +6,6 @@ from fixes.wants import Advice
 from probes.wording import N_
 
 by_message(
-    "gpu.hardware-fault",
-    Stage.GPU,
-    title=N_("The card reports a fault of its own hardware"),
-    page=N_("An uncorrected ECC error means that the card's memory gave wrong data. No package or driver causes that."),
-    wants=(
-        Advice(
-            summary=N_(
-                "Reset the GPU, or reboot. If the ECC errors return, move to another card and have this replaced."
-            ),
-            commands=(("nvidia-smi", "-q", "-d", "ECC"),),
-        ),
-    ),
-)
-by_message(
     "system.shared-memory",
     Stage.ACCESS,
     title=N_("Shared memory (/dev/shm) is too small"),

@@ -141,7 +141,7 @@ def _no_code(build: Build, actual: Sequence[str], override: str | None) -> Said:
         title = _("{build} has no code for {targets}", build=named(build), targets=listed(unfit))
         has_another = len(unfit) < len(gpus)
         yield Problem(
-            title=with_way_round(title, selecting_variable(build)) if has_another else title,
+            title=with_way_round(title, selecting_variable(build.accelerator)) if has_another else title,
             evidence=(_("the build holds code for {targets}", targets=listed(targets, 12)),),
             severity="note" if has_another else None,
             framework=build.framework,

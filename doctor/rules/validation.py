@@ -11,7 +11,7 @@ from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage, activity_of
 from doctor.rules.traced import troubles_of
 from fixes.wants import Advice, FreshEnvironment, Reinstalled
-from probes.catalog.libraries import NUMPY, is_side, label_of
+from probes.catalog.libraries import NUMPY, OWN_KERNEL, is_side, label_of
 from probes.gpus import selecting_value, selecting_variable
 from probes.model.runs import Failure, Run, Task
 from probes.versions import major
@@ -44,7 +44,7 @@ _WAIT_LONGER = Advice(
 
 
 def _runs_that(case: Case, *failures: Failure) -> list[Run]:
-    return [run for run in case.runs if run.failure in failures]
+    return [run for run in case.runs if run.failure in failures and run.framework != OWN_KERNEL]
 
 
 def _problems(case: Case, failed: Sequence[Run], title: Message) -> Iterator[Problem]:
@@ -163,8 +163,8 @@ def other_gpu(case: Case) -> Said:
             library=label_of(build.framework),
             good=_gpu_name(good),
             others=listed(list(dict.fromkeys(map(_gpu_name, excused)))),
-            variable=selecting_variable(build),
-            value=selecting_value(snapshot, build, major(good.device.partition(":")[2])),
+            variable=selecting_variable(build.accelerator),
+            value=selecting_value(snapshot, build.accelerator, major(good.device.partition(":")[2])),
         )
         errors = dict.fromkeys(shortened(in_words(run.detail)) for run in excused)
         yield Problem(title=title, evidence=tuple(errors)[:3], framework=build.framework)

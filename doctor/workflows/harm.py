@@ -7,7 +7,7 @@ from doctor.judging.proofs import counted_runs
 from doctor.sources.machine import Machine
 from fixes.plan import Install
 from fixes.searching.stock import stock_of
-from probes.catalog.libraries import entry_of, is_side, label_of, owner_of
+from probes.catalog.libraries import OWN_KERNEL, entry_of, is_side, label_of, owner_of
 from probes.environment.dependents import editable_installs, modules_that_need
 from probes.environment.inventory import Inventory
 from probes.environment.patient import described
@@ -95,7 +95,7 @@ def _is_swapped(before: Build, after: Build | None) -> bool:
 def _newly_failed(before: Snapshot, after: Snapshot) -> list[Run]:
     """For each library that has lost a pass, its first failure."""
     passes = [{_work(run) for run in snapshot.runs if run.status == "passed"} for snapshot in (before, after)]
-    worse = {framework for framework, _device, _task in passes[0] - passes[1]}
+    worse = {framework for framework, _device, _task in passes[0] - passes[1]} - {OWN_KERNEL}  # it uses no package
     failures = {run.framework: run for run in reversed(counted_runs(after)) if run.failure and run.framework in worse}
     return list(failures.values())
 

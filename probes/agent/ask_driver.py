@@ -5,10 +5,13 @@ import importlib
 import sys
 from typing import Any, Dict, List, Optional
 
+from . import ask_health
 from .channel import announce
 
 GPU_IS_LOST = 15
 UNKNOWN_ERROR = 999
+# CUdevice_attribute
+ATTRIBUTES = {"major": 75, "minor": 76, "multiprocessors": 16, "core_khz": 13, "memory_khz": 36, "bus_bits": 37}
 
 
 def run(nvml_paths: List[str], cuda_paths: List[str]) -> None:
@@ -18,7 +21,7 @@ def run(nvml_paths: List[str], cuda_paths: List[str]) -> None:
     _ask_libcuda(cuda_paths)
 
 
-def _load(names: List[str]) -> Optional[ctypes.CDLL]:
+def load_first(names: List[str]) -> Optional[ctypes.CDLL]:
     for name in names:
         try:
             return ctypes.CDLL(name)
@@ -28,7 +31,7 @@ def _load(names: List[str]) -> Optional[ctypes.CDLL]:
 
 
 def _ask_nvml(paths: List[str]) -> None:
-    library = _load(paths)
+    library = load_first(paths)
     if library is None:
         announce("nvml", absent=True)
         return
@@ -71,12 +74,14 @@ def _card(ask: Any, handle: object) -> Dict[str, object]:
         "address": pci and "{:04x}:{:02x}:{:02x}.0".format(pci.domain, pci.bus, pci.device),
         "device": pci and "{:04x}".format(pci.pciDeviceId >> 16),
         "mig": slots and sum(ask("DeviceGetMigDeviceHandleByIndex", handle, slot) is not None for slot in range(slots)),
+        "health": ask_health.health(ask, handle),
+        "link": ask_health.link(ask, handle),
         "processes": [(process.pid, process.usedGpuMemory) for process in processes or ()],
     }
 
 
 def _ask_libcuda(paths: List[str]) -> None:
-    library = _load(paths)
+    library = load_first(paths)
     if library is None:
         announce("cuinit", absent=True)
         return
@@ -95,16 +100,21 @@ def _ask_libcuda(paths: List[str]) -> None:
         return
     ask("cuDeviceGetCount", ctypes.byref(count))
     for index in range(count.value):
-        device, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+        device = ctypes.c_int()
         card, bus = ctypes.create_string_buffer(256), ctypes.create_string_buffer(32)
         ask("cuDeviceGet", ctypes.byref(device), index)
         ask("cuDeviceGetName", card, len(card), device)
         ask("cuDeviceGetPCIBusId", bus, len(bus), device)
-        ask("cuDeviceGetAttribute", ctypes.byref(major), 75, device)
-        ask("cuDeviceGetAttribute", ctypes.byref(minor), 76, device)
+        values = {}
+        for name, attribute in ATTRIBUTES.items():
+            value = ctypes.c_int()
+            ask("cuDeviceGetAttribute", ctypes.byref(value), attribute, device)
+            values[name] = value.value
+        major, minor = values.pop("major"), values.pop("minor")
         announce(
             "cuda-device",
             name=card.value.decode(sys.getdefaultencoding(), "replace"),
             address=bus.value.decode(errors="replace"),
-            capability=(major.value, minor.value) if major.value else None,
+            capability=(major, minor) if major else None,
+            units=values,
         )

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, List
 
 from . import reference
 from .channel import announce, describe, move_home
-from .workloads.backend import Backend, Device, Fallback
+from .workloads.backend import Backend, Device, Exercise, Fallback, Skipped
 
 MIN_REPEATS, MAX_REPEATS = 3, 200
 
@@ -19,7 +19,7 @@ def run(
     sizes: List[int],
     deep: bool,
     timing_seconds: float,
-    options: Dict[str, str],
+    options: Dict[str, Any],
 ) -> None:
     move_home()
     started = time.perf_counter()
@@ -30,7 +30,7 @@ def run(
         try:
             devices = backend.devices(kind)
         except Exception as error:
-            announce("result", raised=describe(error))
+            _announce_trouble(error)
             continue
         if not devices:
             announce("no-device", kind=kind)
@@ -58,18 +58,26 @@ def _exercise_each(backend: Backend, device: Device, label: str, deep: bool) -> 
 def _attempt(work: Callable[[], Dict[str, Any]]) -> bool:
     try:
         announce("result", **work())
-    except Fallback as fallback:
-        announce("result", asked=fallback.asked, used=fallback.used)
     except Exception as error:
-        announce("result", raised=describe(error))
+        _announce_trouble(error)
+        return False
+    return True
+
+
+def _announce_trouble(error: Exception) -> None:
+    if isinstance(error, Fallback):
+        announce("result", asked=error.asked, used=error.used)
+    elif isinstance(error, Skipped):
+        announce("result", skipped=error.args)
     else:
-        return True
-    return False
+        announce("result", raised=describe(error))
 
 
-def _exercise(exercise: Callable[[], float]) -> Dict[str, Any]:
+def _exercise(exercise: Exercise) -> Dict[str, Any]:
     started = time.perf_counter()
-    return {"error": float(exercise()), "first_seconds": time.perf_counter() - started}
+    outcome = exercise()
+    figures = outcome if isinstance(outcome, dict) else {"error": float(outcome)}
+    return dict(figures, first_seconds=time.perf_counter() - started)
 
 
 def _multiply(backend: Backend, device: Device, size: int, seconds: float) -> Dict[str, Any]:

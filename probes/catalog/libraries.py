@@ -14,7 +14,9 @@ from probes.model.builds import Build
 from probes.model.machine import Package
 
 NUMPY = "numpy"
-_BUILT_IN_LABELS = {NUMPY: "NumPy", "opencl": "OpenCL"}  # workloads that need no framework
+OWN_KERNEL = "cuda"
+# The workloads that need no framework.
+_BUILT_IN_LABELS = {NUMPY: "NumPy", "opencl": "OpenCL", OWN_KERNEL: "CUDA driver"}
 
 
 def _read(name: str) -> Entry:

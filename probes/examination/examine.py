@@ -38,6 +38,7 @@ from probes.nvidia import cards, kernel, toolkits
 from probes.nvidia.jetson import jetson_gpu
 from probes.nvidia.query import start_query
 from probes.nvidia.userspace import DriverAnswers, driver_answers
+from probes.nvidia.xids import xids_in
 from probes.platforms import metal, rocm, tpu
 from probes.wording import _
 
@@ -186,12 +187,12 @@ class _Examination:
         if has_no_card or not {"cuda", "opencl"}.intersection(goals(self.snapshot)):
             return
         lines = kernel.kernel_messages(host)
-        self.learn(xids=tuple(line.strip() for line in lines if "Xid" in line)[-5:])
+        self.learn(xid_events=xids_in(((quotes.KERNEL_LOG, line) for line in lines), kernel.uptime(host)))
         # The log reaches back to the last boot, so it explains only a driver that fails now.
         listed = (*answers.cards, *answers.cuda_cards)
         if not any(card.answers for card in listed) or any(card.lost for card in listed):
             self.learn(module_files=guarded(kernel.module_files, host), secure_boot=guarded(kernel.secure_boot, host))
-            self.learn(symptoms=symptoms_in("\n".join(lines), quotes.KERNEL_LOG))
+            self.learn(symptoms=symptoms_in("\n".join(lines[-200:]), quotes.KERNEL_LOG))
 
     def is_asked_for(self, area: str) -> bool:
         return area in (self.request.area, self.request.expect)
@@ -232,7 +233,7 @@ class _Examination:
     def validate_and_inspect(
         self, patient: Patient, natives: list[NativeFiles], work: "Work | None", wedged: bool
     ) -> None:
-        from probes.examination import jobs, room, validation  # a quick check does without them
+        from probes.examination import jobs, own_kernel, room, validation  # a quick check does without them
 
         room.refuse_what_cannot_fit(self.snapshot, max(self.request.sizes))
         planned = jobs.jobs(self.snapshot, patient, wedged=wedged, connect=self.request.connect)
@@ -241,6 +242,9 @@ class _Examination:
         self.inspect_builds(patient, natives)  # while the framework is being imported
         runs, symptoms = validating.result()
         self.learn(runs=tuple(runs), symptoms=(*self.snapshot.symptoms, *symptoms))
+        if not wedged and (job := own_kernel.own_kernel_job(self.host, self.snapshot, self.request)):
+            own_runs, _no_symptoms = validation.validate(self.host, [job], self.request, self.progress)
+            self.learn(runs=(*runs, *own_runs))
         if work and importing:
             self.progress(_("Importing the ML packages"))
             imports, symptoms = importing.result()

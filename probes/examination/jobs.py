@@ -1,5 +1,7 @@
 """Which library is validated on which devices, and what is skipped and why."""
 
+from collections.abc import Mapping
+
 import msgspec
 from packaging.utils import canonicalize_name
 
@@ -24,7 +26,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     required: tuple[str, ...] = ()  # kinds whose absence is a failure
     python: str | None = None  # None for the doctor's own NumPy and OpenCL
     platform: str | None = None  # the back end to start beside the CPU's, for libraries that must be told
-    options: dict[str, str] = {}
+    options: Mapping[str, object] = {}
+    seconds: float | None = None  # its deadline, where that is not a framework's
     selections: tuple[dict[str, str], ...] = ()  # where there are several GPUs, the variable that shows each alone
     held_back: Reason | None = None  # why only the import is tried, though the library has a workload
 
@@ -53,7 +56,7 @@ def _speaks_for_numpy(job: Job | Run) -> bool:
     return not job.entry.is_side or (workload is not None and workload.task == "matmul" and "cpu" in job.kinds)
 
 
-def _built_in(name: str) -> Entry:
+def built_in(name: str) -> Entry:
     return msgspec.structs.replace(entry_of(name), workload=Workload(module=name))
 
 
@@ -61,14 +64,14 @@ def _built_in_jobs(snapshot: Snapshot, patient: Patient, has_other_proof: bool) 
     planned = []
     if not (has_other_proof or snapshot.framework) and snapshot.expect != "opencl":
         has_numpy = NUMPY in snapshot.installed or patient.has_file("numpy/__init__.py")
-        planned.append(Job(entry=_built_in(NUMPY), python=patient.command if has_numpy else None))
+        planned.append(Job(entry=built_in(NUMPY), python=patient.command if has_numpy else None))
     opencl = seen(snapshot.opencl)
     if not (opencl and opencl.devices) or snapshot.expect == "cpu":
         return planned
     if "opencl" in goals(snapshot):
-        planned.append(Job(entry=_built_in("opencl"), kinds=("cpu", "gpu")))
+        planned.append(Job(entry=built_in("opencl"), kinds=("cpu", "gpu")))
     elif any(device.kind != "cpu" for device in opencl.devices):  # its CPU devices prove nothing that NumPy does not
-        planned.append(Job(entry=_built_in("opencl"), kinds=("gpu",)))
+        planned.append(Job(entry=built_in("opencl"), kinds=("gpu",)))
     return planned
 
 
@@ -96,7 +99,8 @@ def _on_wanted_devices(snapshot: Snapshot, build: Build, python: str, connect: b
         return [Job(entry=entry, kinds=("cpu", "gpu"), python=python)]
     on_gpu = Job(entry=entry, kinds=("cpu", "gpu"), required=("gpu",), python=python)
     if build.accelerator in wanted:
-        return [msgspec.structs.replace(on_gpu, platform=build.accelerator, selections=selections(snapshot, build))]
+        each_alone = selections(snapshot, build.accelerator)
+        return [msgspec.structs.replace(on_gpu, platform=build.accelerator, selections=each_alone)]
     if "metal" in wanted and _can_use_metal(entry, snapshot):
         return [on_gpu]
     if has_its_intel_gpu(snapshot, build) and not snapshot.expect:

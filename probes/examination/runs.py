@@ -38,6 +38,11 @@ def runs_in(job: Job, transcript: Transcript) -> list[Run]:
 def _result(stage: Run, event: Event) -> Run:
     if "raised" in event:
         return msgspec.structs.replace(stage, failure="raised", detail=event["raised"])
+    if "skipped" in event:
+        kind, value = event["skipped"]
+        return msgspec.structs.replace(stage, status="skipped", detail=Reason(kind).about(value))
+    if "wrong_words" in event:
+        return _memory_test(stage, event)
     if "used" in event:
         detail = Reason.RAN_ELSEWHERE.about(event["asked"], event["used"])
         return msgspec.structs.replace(stage, failure="cpu-fallback", detail=detail)
@@ -54,6 +59,14 @@ def _result(stage: Run, event: Event) -> Run:
     if error <= tolerance:
         return msgspec.structs.replace(run, status="passed")
     detail = Reason.RELATIVE_ERROR.about(f"{error:.2g}", f"{tolerance:g}")
+    return msgspec.structs.replace(run, failure="wrong-result", detail=detail)
+
+
+def _memory_test(stage: Run, event: Event) -> Run:
+    run = msgspec.structs.replace(stage, first_seconds=event["first_seconds"])
+    if not event["wrong_words"]:
+        return msgspec.structs.replace(run, status="passed", detail=Reason.MEMORY_TESTED.about(event["tested_mib"]))
+    detail = Reason.WRONG_WORDS.about(event["wrong_words"], event["tested_mib"])
     return msgspec.structs.replace(run, failure="wrong-result", detail=detail)
 
 

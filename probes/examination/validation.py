@@ -8,7 +8,7 @@ import msgspec
 
 from probes.access.dispatch import Transcript, dispatch
 from probes.access.host import FRAMEWORK_SECONDS, Host
-from probes.catalog.libraries import entries
+from probes.catalog.libraries import OWN_KERNEL, entries
 from probes.examination.jobs import Job
 from probes.examination.request import Request
 from probes.examination.runs import runs_in, with_speedups
@@ -96,7 +96,7 @@ def _run(
 ) -> Transcript:
     workload = job.entry.workload
     env = child_variables(kinds, job) | (selection or {})
-    seconds = with_time_for_cards(host, FRAMEWORK_SECONDS)
+    seconds = with_time_for_cards(host, job.seconds or FRAMEWORK_SECONDS)
     if not workload:
         errand = dispatch(host, "try_import", python=job.python, env=env, seconds=seconds, module=job.entry.module)
         return errand.transcript()
@@ -138,6 +138,8 @@ def child_variables(kinds: Sequence[str] = ("cpu",), job: Job | None = None) -> 
 
 def _symptoms(job: Job, runs: Sequence[Run], output: str) -> list[Symptom]:
     """Where all went well, only the harmless lines are of interest."""
+    if job.entry.name == OWN_KERNEL:  # the known messages would blame a program or a build
+        return []
     has_failed = any(run.status == "failed" for run in runs)
     framework = job.entry.name if job.python else None
     return [

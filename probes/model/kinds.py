@@ -95,6 +95,14 @@ class Reason(Kind):
     NO_DEVICE = "lists-no-device"
     RAN_ELSEWHERE = "ran-elsewhere"
     RELATIVE_ERROR = "relative-error"
+    LACKS_CALL = "lacks-call"
+    NO_JIT = "no-jit"
+    JIT_DISABLED = "jit-disabled"
+    CARD_TAKEN = "card-taken"
+    NO_ROOM = "no-room"
+    TOO_SLOW = "too-slow"
+    MEMORY_TESTED = "memory-tested"  # of a run that passed
+    WRONG_WORDS = "wrong-words"
 
     # Why a package was not imported, or would not be.
     NO_TIME = "no-time-left"

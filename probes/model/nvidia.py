@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from probes.model.facts import Model
+from probes.model.health import Health, Link, Units
 from probes.model.marks import Name, Private, Verbatim, Volatile
 
 Capability = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,2}\.[0-9]$")]
@@ -34,6 +35,9 @@ class Card(Model, frozen=True, kw_only=True):
     visible: bool = True  # under CUDA_VISIBLE_DEVICES
     mig_instances: int | None = None  # None unless MIG is on
     processes: tuple[GpuProcess, ...] = ()
+    units: Units | None = None
+    link: Link | None = None
+    health: Health | None = None
 
 
 class Module(Model, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ import msgspec
 from probes.model.facts import Model
 from probes.model.marks import Label, Verbatim, Volatile
 
-Task = Literal["import", "matmul", "fit", "convolution", "train", "save-load", "lstm"]
+Task = Literal["import", "matmul", "fit", "convolution", "train", "save-load", "lstm", "memory"]
 Failure = Literal["raised", "crashed", "illegal-instruction", "timeout", "wrong-result", "cpu-fallback"]
 
 

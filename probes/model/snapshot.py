@@ -4,6 +4,7 @@ from probes.model.builds import Build
 from probes.model.extensions import Extension
 from probes.model.facts import UNKNOWN, Fact, Model, seen
 from probes.model.failures import Import, ProgramRun
+from probes.model.health import Xid
 from probes.model.logs import LogFacts
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
 from probes.model.marks import Name, Verbatim, Volatile
@@ -54,7 +55,8 @@ class Snapshot(Model, frozen=True, kw_only=True):
     driver: Fact[Driver] = UNKNOWN
     nvml: Fact[Reply] = UNKNOWN
     cuinit: Fact[Reply] = UNKNOWN
-    xids: tuple[str, ...] = ()
+    xid_events: Volatile[tuple[Xid, ...]] = ()
+    xids: tuple[str, ...] = ()  # bare lines, which only stored reports hold
     toolkits: tuple[Toolkit, ...] = ()
 
     opencl: Fact[Opencl] = UNKNOWN

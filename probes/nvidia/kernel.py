@@ -104,4 +104,9 @@ def device_files(host: Host) -> Fact[tuple[DeviceFile, ...]]:
 def kernel_messages(host: Host) -> list[str]:
     """The driver's lines in the kernel log, where this user may read it."""
     lines = (host.output_of("dmesg") or "").splitlines()
-    return [line for line in lines if re.search(r"NVRM|nvidia|nouveau", line)][-200:]
+    return [line for line in lines if re.search(r"NVRM|nvidia|nouveau", line)]
+
+
+def uptime(host: Host) -> float:
+    seconds = re.match(r"\d+", host.read("/proc/uptime") or "")
+    return float(seconds[0]) if seconds else 0.0

@@ -6,7 +6,9 @@ import re
 import msgspec
 
 from probes.machine.pci import normal_address
+from probes.model.health import Health
 from probes.model.nvidia import Card, Driver
+from probes.nvidia.smi_health import health_in, link_in
 
 _VERSION = r"(\d{3}\.\d{1,3}(?:\.\d{1,3})?)"
 _DRIVER = re.compile(rf"(?:\b(?:Driver|KMD)\s+[Vv]ersion\s*:\s*|<(?:driver|kmd)_version>){_VERSION}")
@@ -14,9 +16,14 @@ _CUDA = re.compile(r"(?:\bCUDA\s+(?:UMD\s+)?[Vv]ersion\s*:\s*|<cuda(?:_umd)?_ver
 _BUS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d"
 _TABLE_ROW = re.compile(
     rf"\|\s+\d{{1,2}}\s+([A-Za-z][^|]{{2,40}}?)\s+(?:On|Off|WDDM|TCC|MCDM)\s*\|\s*({_BUS})"
+    r"(?:\s+(?:On|Off)\s*\|\s*(\d{1,12})\s*\|)?"
     r"(?:(?:(?!MiB).){0,240}?(\d{1,7})MiB\s*/\s*(\d{1,7})MiB)?",
     re.DOTALL,
 )
+_TABLE_FIELDS = ("name", "address", "uncorrected", "used", "total")
+_SECTIONS = r"Product|E[Cc][Cc]\s|Performance|Temperature|Retired|Remapped|Clocks"  # -d shows only some
+_HEALTH_SECTION = r"(?:ECC\s+Errors\s+Volatile|Remapped\s+Rows\s+Corr|Clocks\s+(?:Throttle|Event)\s+Reasons\s+Idle)"
+_LONGEST_BLOCK = 60000
 _LISTED = re.compile(r"GPU\s+\d{1,2}:\s+([^\n(]{3,60}?)\s+\(UUID:\s+(GPU-[0-9a-f-]{8,36})")
 # Read with patterns rather than an XML parser: pasted XML is cut short and wrapped, and entities stay unexpanded.
 _XML_FIELDS = {
@@ -46,6 +53,7 @@ _CSV_FIELDS = {
     "memory.used": "used",
     "compute_cap": "capability",
     "driver_version": "driver",
+    "ecc.errors.uncorrected.volatile.total": "uncorrected",
 }
 
 
@@ -58,13 +66,16 @@ def parse_smi(text: str) -> SmiOutput:
     rows = _csv_rows(text)
     records = (
         _blocks(text, rf'<gpu\s+id="({_BUS})"', _XML_FIELDS)
-        or _blocks(text, rf"\bGPU\s+({_BUS})\s+(?=Product)", _QUERY_FIELDS)
+        or _blocks(text, rf"\bGPU\s+({_BUS})\s+(?={_SECTIONS})", _QUERY_FIELDS)
         or rows
-        or [dict(zip(("name", "address", "used", "total"), row, strict=True)) for row in _TABLE_ROW.findall(text)]
+        or [dict(zip(_TABLE_FIELDS, row, strict=True)) for row in _TABLE_ROW.findall(text)]
         or [{"name": name, "uuid": uuid} for name, uuid in _LISTED.findall(text)]
     )
-    cards = tuple(_card(record) for record in records[:64] if record.get("name"))
-    return SmiOutput(driver=_driver(text, rows), cards=cards)
+    if not records and (section := re.search(_HEALTH_SECTION, text)):  # pasted without its heading
+        records = [{"block": text[section.start() :][:_LONGEST_BLOCK]}]
+    cards = [_card(record) for record in records[:64]]
+    named = [card for card, record in zip(cards, records, strict=False) if record.get("name") or card.health]
+    return SmiOutput(driver=_driver(text, rows), cards=tuple(named))
 
 
 def _driver(text: str, rows: list[dict[str, str]]) -> Driver | None:
@@ -82,10 +93,11 @@ def _blocks(text: str, opening: str, fields: dict[str, str]) -> list[dict[str, s
     parts = re.split(opening, text, maxsplit=64)
     records = []
     for address, block in zip(parts[1::2], parts[2::2], strict=True):
-        own = re.sub(r"<mig_devices>.*?</mig_devices>", "", block[:60000], count=1, flags=re.DOTALL)
+        own = re.sub(r"<mig_devices>.*?</mig_devices>", "", block[:_LONGEST_BLOCK], count=1, flags=re.DOTALL)
         matches = {key: re.search(pattern, own, re.DOTALL) for key, pattern in fields.items()}
         instances = str(len(re.findall(r"<mig_device>|MIG\s+Device\s+Index", block)))
-        records.append({key: m[1] for key, m in matches.items() if m} | {"address": address, "instances": instances})
+        record = {key: match[1] for key, match in matches.items() if match}
+        records.append(record | {"address": address, "instances": instances, "block": own})
     return records
 
 
@@ -114,8 +126,10 @@ def _card(record: dict[str, str]) -> Card:
     used = matching("used", r"(\d{1,7})")
     address = matching("address", f"({_BUS})")
     device = matching("device", r"(?:0x)?([0-9A-Fa-f]{4})")
+    uncorrected = matching("uncorrected", r"(\d{1,12})")
+    health = Health(uncorrected_errors=int(uncorrected)) if uncorrected else health_in(record.get("block", ""))
     return Card(
-        name=" ".join(html.unescape(record["name"]).split()),
+        name=" ".join(html.unescape(record.get("name") or "NVIDIA GPU").split()),
         device=device and device.lower(),
         capability=matching("capability", r"([0-9]{1,2}\.[0-9])$"),
         address=address and normal_address(address),
@@ -124,4 +138,6 @@ def _card(record: dict[str, str]) -> Card:
         used_mib=int(used) if used else None,
         answers=True,
         mig_instances=int(record["instances"]) if "mig" in record else None,
+        link=link_in(record.get("block", "")),
+        health=health,
     )

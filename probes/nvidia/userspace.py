@@ -14,6 +14,7 @@ from probes.machine.processes import process
 from probes.model.facts import UNKNOWN, Absent, Fact, Seen, Unknown, seen
 from probes.model.kinds import Reason
 from probes.model.nvidia import Card, Driver, Reply
+from probes.nvidia.health import health_from, link_from, units_from, with_link_from_the_bus
 from probes.nvidia.query import driver_files, with_time_for_cards
 from probes.versions import cuda_release
 
@@ -58,7 +59,8 @@ def driver_answers(host: Host, query: Errand | None) -> DriverAnswers:
                 version=listed.driver.version, cuda_ceiling=stated.cuda_ceiling or listed.driver.cuda_ceiling
             )
     loaded_as = (transcript.last("libcuda") or {}).get("path", "")
-    return msgspec.structs.replace(answers, driver=_driver(host, answers, stated, loaded_as))
+    cards = tuple(with_link_from_the_bus(host, card) for card in answers.cards)
+    return msgspec.structs.replace(answers, cards=cards, driver=_driver(host, answers, stated, loaded_as))
 
 
 def _stated_versions(transcript: Transcript) -> Driver:
@@ -141,4 +143,7 @@ def _card(said: Event) -> Card:
         lost=bool(said.get("lost")),
         mig_instances=said.get("mig"),
         processes=tuple(process(pid, used and used >> 20) for pid, used in said.get("processes", ())),
+        units=units_from(said["units"]) if "units" in said else None,
+        link=link_from(said["link"]) if "link" in said else None,
+        health=health_from(said["health"]) if "health" in said else None,
     )

@@ -16,12 +16,19 @@ _QUOTE_LENGTH = 240
 _ALIKE, _ALIKE_LENGTH = 70, 8000  # more lines, and characters, than any list of cards has
 # What an issue form says itself: comments, examples, and boxes that were not ticked.
 _FORMS_OWN = re.compile(r"<!--[\s\S]{0,2000}?-->|[(\[]e\.g\.[^)\]\n]{0,200}[)\]]|^ ?[-*] \[ ?\] .*", re.MULTILINE)
+# The driver's "Graphics Exception: ..." is no program's failure. Xids are read from the lines as pasted.
+_XID_LINE = re.compile(r"Xid \([\w:. -]{7,40}\): \d{1,3},.{0,300}")
+_NUMBER = re.compile(r"(?<!\d)(?<!:[0-9a-f]{2}\): )\d+")  # but not an Xid's
+
+
+def _blank(match: re.Match[str]) -> str:
+    return re.sub(".", " ", match[0])
 
 
 class Excerpt:
     def __init__(self, lines: Mapping[int, str], width: int | None = None) -> None:
         """Lines of exactly `width` are taken to go on in the next."""
-        numbered = sorted(lines.items())
+        self.as_pasted = numbered = sorted(lines.items())
         self._numbers = [number for number, _ in numbered]
         self._starts: list[int] = []
         pieces, offset = [], 0
@@ -30,7 +37,7 @@ class Excerpt:
             pieces.append(unprefixed(line[:MAX_LINE]) + ("" if is_wrapped else "\n"))
             self._starts.append(offset)
             offset += len(pieces[-1])
-        self.text = _FORMS_OWN.sub(lambda match: re.sub(".", " ", match[0]), "".join(pieces))
+        self.text = _XID_LINE.sub(_blank, _FORMS_OWN.sub(_blank, "".join(pieces)))
 
     def all(self, pattern: str) -> Iterator[re.Match[str]]:
         """A space in the pattern matches any run of white space, since mail programs re-flow text."""
@@ -75,7 +82,7 @@ def without_monotony(lines: Mapping[int, str]) -> dict[int, str]:
     """Of lines that differ only in their numbers, as a training loop's do, the first and the last."""
     by_shape: dict[str, list[int]] = {}
     for number in sorted(lines):
-        by_shape.setdefault(re.sub(r"\d+", "", lines[number]).strip(), []).append(number)
+        by_shape.setdefault(_NUMBER.sub("", lines[number]).strip(), []).append(number)
     kept: set[int] = set()
     for shape, numbers in by_shape.items():
         count = min(_ALIKE, 1 + _ALIKE_LENGTH // (1 + len(shape)))

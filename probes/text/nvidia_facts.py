@@ -1,15 +1,19 @@
 """Cards, drivers and toolkits in pasted text: nvidia-smi, lspci, lshw, deviceQuery, dmesg, nvcc and logs."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from probes.model import quotes
 from probes.model.facts import Seen
 from probes.model.nvidia import Card, Driver, Module, ModuleFiles, Toolkit
 from probes.nvidia import chips
 from probes.nvidia.cards import identified, merge
 from probes.nvidia.kernel import parse_banner
 from probes.nvidia.smi import parse_smi
+from probes.nvidia.xids import holds_an_xid, xids_in
+from probes.text.clean import unprefixed
 from probes.text.excerpt import Excerpt
 
 _NAME = r"(?P<name>[A-Z][\w.()/-]{0,30}(?:\s{1,4}[\w.()/-]{1,30}){0,7}?)"
@@ -58,6 +62,8 @@ def nvidia_facts(excerpt: Excerpt) -> dict[str, Any]:
         cards = merge(cards, list(dict.fromkeys(group))[:64])
     if cards:
         facts["cards"] = Seen(tuple(map(identified, cards)), excerpt.source(cards[0].name or cards[0].device))
+    if any("Xid" in line for _number, line in excerpt.as_pasted):
+        facts["xid_events"] = xids_in(_stamped_lines(excerpt))
 
     # The ceiling is the driver's; nvcc's release and deviceQuery's runtime are toolkits.
     version = excerpt.value(rf"(?:Nvidia driver version|libcuda reported version is): {_DRIVER}")
@@ -73,6 +79,13 @@ def nvidia_facts(excerpt: Excerpt) -> dict[str, Any]:
     if toolkit := excerpt.value(r"Cuda compilation tools, release ([0-9]{1,2}\.[0-9])"):
         facts["toolkits"] = (Toolkit(version=toolkit, path=excerpt.source(f"release {toolkit}"), on_path=True),)
     return facts
+
+
+def _stamped_lines(excerpt: Excerpt) -> Iterator[tuple[str, str]]:
+    """With their times, which the excerpt's text has lost. An Xid's line may have been wrapped before its number."""
+    for (number, line), (_next, following) in itertools.pairwise([*excerpt.as_pasted, (0, "")]):
+        is_cut = "Xid" in line and not holds_an_xid(line)
+        yield quotes.log_line(number), line + unprefixed(following) if is_cut else line
 
 
 def _last_loaded_module(excerpt: Excerpt) -> Module | None:

@@ -12,6 +12,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from probes.model import quotes
 from probes.model.runs import Symptom
+from probes.nvidia import xids
 from probes.text.clean import plain, squashed, unprefixed
 from probes.text.signatures import Signature, regex, signatures
 
@@ -52,6 +53,7 @@ FACT_ANCHORS = (
     "Fatal Python error",
     "Check failed",
     "core dumped",
+    *xids.ANCHORS,
 )
 LINES_BEFORE, LINES_AFTER, PLACES_PER_ANCHOR, KEPT_LINE = 200, 400, 3, 4000
 LAST_LINES = 200  # also kept: a failure ends a log

@@ -30,7 +30,8 @@ def errors(snapshot):
 def test_every_rule_that_reads_facts_has_a_case_and_a_page():
     only_in_tickets = {"package.build-failed", "package.unsupported-platform"}
     assert only_in_tickets <= {ticket.cause for ticket in FAULTS.values()}
-    assert set(CASES) | only_in_tickets == {rule.id for rule in RULES.values() if rule.checks}
+    never_alone = {"note.card-computes"}
+    assert set(CASES) | only_in_tickets | never_alone == {rule.id for rule in RULES.values() if rule.checks}
     assert [rule.id for rule in RULES.values() if not str(rule.page)] == []
 
 

@@ -1,4 +1,5 @@
-/* A simulated NVIDIA driver, built as libcuda and as libnvidia-ml. It lists cards and computes nothing.
+/* A simulated NVIDIA driver, built as libcuda and as libnvidia-ml. It lists cards, and computes only
+ * where compute.c is built in.
  *
  * SIM_CARDS is "name,device,major,minor,MiB,used MiB,MIG instances or -1;" for each card. Like driver 470, it
  * lacks most of the symbols that pynvml names.
@@ -68,6 +69,35 @@ int nvmlDeviceGetComputeRunningProcesses_v2(void *h, unsigned *n, struct process
     if (!p) return 7;
     *p = (struct process){number("SIM_PID"), (unsigned long long)card(INDEX(h)).used << 20, 0, 0}; return 0;
 }
+
+/* SIM_HEALTH is the last card's: "uncorrected errors,pending,failed,retired pages,slowdown bits,C,lanes,NVLinks up".
+ * The other cards are sound. Without it no card supports these queries. */
+static int health(void *h, int field, unsigned *answer) {
+    unsigned v[8] = {0, 0, 0, 0, 1, 38, 16, 12};
+    if (!getenv("SIM_HEALTH")) return 3;
+    if (INDEX(h) == count() - 1)
+        sscanf(getenv("SIM_HEALTH"), "%u,%u,%u,%u,%u,%u,%u,%u", v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6, v + 7);
+    *answer = v[field]; return 0;
+}
+int nvmlDeviceGetTotalEccErrors(void *h, int uncorrected, int lifetime, unsigned long long *n) {
+    unsigned errors = 0; int code = health(h, 0, &errors); *n = !uncorrected ? 7 : lifetime ? errors + 5 : errors; return code;
+}
+int nvmlDeviceGetRemappedRows(void *h, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+    *corrected = 1; *uncorrected = 0; return health(h, 1, pending) | health(h, 2, failed);
+}
+int nvmlDeviceGetRetiredPages(void *h, int cause, unsigned *n, void *pages) { int code = health(h, 3, n); *n *= cause; return code; }
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *h, unsigned long long *r) {
+    static int asked; unsigned bits = 0; int code = health(h, 4, &bits); *r = fault("blip") && asked++ ? 0 : bits; return code;
+}
+int nvmlDeviceGetTemperature(void *h, int sensor, unsigned *c) { return health(h, 5, c); }
+int nvmlDeviceGetTemperatureThreshold(void *h, int which, unsigned *c) { *c = which == 1 ? 93 : 98; return 0; }
+int nvmlDeviceGetCurrPcieLinkWidth(void *h, unsigned *n) { return health(h, 6, n); }
+int nvmlDeviceGetMaxPcieLinkWidth(void *h, unsigned *n) { *n = 16; return 0; }
+int nvmlDeviceGetCurrPcieLinkGeneration(void *h, unsigned *n) { *n = 1; return 0; }
+int nvmlDeviceGetMaxPcieLinkGeneration(void *h, unsigned *n) { *n = 4; return 0; }
+int nvmlDeviceGetNvLinkState(void *h, unsigned link, unsigned *on) {
+    unsigned up = 0; int code = health(h, 7, &up); *on = link < up; return link < 12 ? code : 2;
+}
 #else
 static int first(void) { return number("CUDA_VISIBLE_DEVICES"); }
 static int visible(void) {
@@ -84,11 +114,18 @@ int cuDeviceGetPCIBusId(char *s, int n, int d) { snprintf(s, n, "0000:%02x:00.0"
 int cuDeviceTotalMem_v2(size_t *b, int d) { *b = (size_t)card(d).mib << 20; return 0; }
 int cuDeviceGetAttribute(int *v, int which, int d) {
     *v = which == 75 ? card(d).major : which == 76 ? card(d).minor : which == 16 ? 16 : which == 10 ? 32
-       : which == 13 || which == 36 ? 901500 : 1024;
+       : which == 13 || which == 36 ? 901500 : which == 37 ? 64 : which == 18 ? 0 : 1024;
     return fault("no-capability") ? (*v = 0, 1) : 0;
 }
 int cuDeviceComputeCapability(int *a, int *b, int d) { *a = card(d).major; *b = card(d).minor; return 0; }
 int cuDeviceGetProperties(void *p, int d) { memset(p, 0, 56); return 0; }
-int cuGetErrorName(int e, const char **s) { *s = e == 100 ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_UNKNOWN"; return 0; }
+int cuGetErrorName(int e, const char **s) {
+    *s = e == 100 ? "CUDA_ERROR_NO_DEVICE" : e == 2 ? "CUDA_ERROR_OUT_OF_MEMORY"
+       : e == 214 ? "CUDA_ERROR_ECC_UNCORRECTABLE" : "CUDA_ERROR_UNKNOWN";
+    return 0;
+}
 int cuGetErrorString(int e, const char **s) { return cuGetErrorName(e, s); }
+#ifdef COMPUTES
+#include "compute.c"
+#endif
 #endif

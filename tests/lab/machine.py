@@ -51,7 +51,7 @@ RTX5090 = Gpu("NVIDIA GeForce RTX 5090", 0x2B85, "12.0", 32768)
 @functools.cache
 def _built():
     folder = tempfile.TemporaryDirectory()  # kept alive by the cache
-    for name, flags in (("libcuda", []), ("libnvidia-ml", ["-DNVML"])):
+    for name, flags in (("libcuda", []), ("libnvidia-ml", ["-DNVML"]), ("computing", ["-DCOMPUTES", "-O2"])):
         source = Path(__file__).with_name("driver.c")
         subprocess.run([tool("gcc"), "-shared", "-fPIC", *flags, "-o", f"{folder.name}/{name}", source], check=True)
     return folder
@@ -146,7 +146,7 @@ class Machine:
             (self.root / folder.lstrip("/") / "driver").symlink_to(f"../../drivers/{holder}")
         return self
 
-    def nvidia(self, *gpus, driver=None, module="same", nvml=True, files=True):
+    def nvidia(self, *gpus, driver=None, module="same", nvml=True, files=True, computes=False):
         """`module` is "same" as the libraries, a version, "nouveau" or None."""
         loaded = {"same": driver, "nouveau": None}.get(module, module)
         for gpu in gpus:
@@ -159,7 +159,8 @@ class Machine:
             self.file(f"/dev/{name}")
         if driver:
             for name in ("libcuda", "libnvidia-ml")[: 1 + nvml]:
-                (self.lib / f"{name}.so.{driver}").write_bytes(Path(_built().name, name).read_bytes())
+                built = "computing" if computes and name == "libcuda" else name
+                (self.lib / f"{name}.so.{driver}").write_bytes(Path(_built().name, built).read_bytes())
                 (self.lib / f"{name}.so.1").symlink_to(f"{name}.so.{driver}")
             errors = (0, 0) if loaded == driver and files else (18, 803) if loaded and files else (9, 100)
             self.env |= {

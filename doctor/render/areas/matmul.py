@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from doctor.render.table import Table
 from doctor.render.words import duration
 from doctor.results.assessment import AssessedReport
-from probes.catalog.libraries import label_of
+from probes.catalog.libraries import OWN_KERNEL, label_of
 from probes.model.runs import Run
 from probes.wording import N_, _
 
@@ -20,7 +20,9 @@ def timings(assessed: AssessedReport) -> Iterator[Table]:
         return
     notes = [_("The first call includes one-time set-up; the warm figure is the median of later calls.")]
     for run in runs:
-        if run.status == "passed" and run.detail:
+        if run.framework == OWN_KERNEL and run.status == "passed":
+            notes.append(_("CUDA driver: a plain kernel, which is a proof and not the card's top speed."))
+        if run.status != "failed" and run.detail:
             notes.append(_("{library}: {remark}.", library=label_of(run.framework), remark=run.detail))
         if run.device_name not in (None, "CPU", "GPU"):
             notes.append(_("{device} is {name}.", device=run.device.upper(), name=run.device_name))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from doctor.render.areas.cells import device_files
+from doctor.render.areas.hardware import health, units_and_link
 from doctor.render.table import Table, pairs
 from doctor.render.words import memory, state
 from doctor.results.assessment import AssessedReport
@@ -29,7 +30,7 @@ def cards_and_driver(assessed: AssessedReport) -> Iterator[Table]:
         return
     for number, card in enumerate(cards):
         title = _("Card {number}: {name}", number=number, name=card.name)
-        yield pairs(title, [*_what_it_is(assessed, card), *_how_it_is_used(card)])
+        yield pairs(title, [*_what_it_is(assessed, card), *units_and_link(card), *_how_it_is_used(card), *health(card)])
     yield pairs(_("Driver"), list(_driver(snapshot)))
 
 

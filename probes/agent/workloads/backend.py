@@ -1,12 +1,13 @@
 """What validation needs from a framework."""
 
-from typing import Any, Callable, Dict, List, NamedTuple
+from typing import Any, Callable, Dict, List, Mapping, NamedTuple, Union
 
 from ..reference import as_matrix
 
 Device = NamedTuple("Device", [("kind", str), ("name", str), ("handle", Any)])
 # `multiply` returns once the device is done; `rows` fetches the product of its last call.
 Product = NamedTuple("Product", [("multiply", Callable[[], Any]), ("rows", Callable[[Any], Any])])
+Exercise = Callable[[], Union[float, Dict[str, float]]]  # gives its relative error, or figures by name
 
 # A 3x3 filter of ones over 8x8 ones with two channels: 36 outputs of 18.
 IMAGE_SIDE, CHANNELS, CONVOLUTION_SUM = 8, 2, 36 * 18.0
@@ -21,6 +22,10 @@ class Fallback(Exception):
         self.used = str(used)
 
 
+class Skipped(Exception):
+    """The work cannot be tried, which is no fault of the device. Its arguments: a Reason's kind, and a value."""
+
+
 class Backend:
     """Creating one imports its framework."""
 
@@ -32,8 +37,8 @@ class Backend:
     def product(self, device: Device, a: List[float], b: List[float]) -> Product:
         raise NotImplementedError
 
-    def exercises(self, device: Device, deep: bool) -> Dict[str, Callable[[], float]]:
-        """Further tasks by name. Each returns its relative error."""
+    def exercises(self, device: Device, deep: bool) -> Mapping[str, Exercise]:
+        """Further tasks by name."""
         return {}
 
     def matrix(self, values: List[float]) -> Any:
