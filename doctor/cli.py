@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from doctor import __version__
-from doctor.commands import checking, fixing, planning, tickets
+from doctor.commands import checking, fixing, fleet, planning, tickets
 from probes.errors import InputError
 from probes.wording import _
 
@@ -54,6 +54,7 @@ _add(
     "-- python train.py",
     "--quick --python ~/ml/.venv",
     "--expect cuda --format json",
+    '--gpu "rtx 4090" --strict',
 )
 _add(
     "matmul",
@@ -97,13 +98,23 @@ _add(
     "ticket.txt",
     "tickets/",
     "tickets/ --format reply --output replies",
+    'requirements.txt --gpu "rtx 5090"',
     "gpu.not-in-build",
 )
 _add(
     "diff",
     tickets.diff,
-    _("Compare two reports. Differences that change a finding come first."),
+    _("Compare reports. Two, fact by fact; more, grouped as fleet does."),
     "yesterday.json today.json",
+    "reports/",
+)
+_add(
+    "fleet",
+    fleet.fleet,
+    _("Check many nodes. Shows who is ill, and who differs."),
+    "'gpu[01-20]' --quick --expect cuda",
+    "'gpu[01-20]' --via slurm --save reports",
+    "'gpu[01-20]' --send dist/accel-doctor --format html --output lab.html",
 )
 for _area, _summary in {
     "nvidia": _("NVIDIA cards and their driver."),

@@ -24,6 +24,9 @@ def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable
         deep: options.Deep = False,
         timeout: options.Timeout = None,
         connect: options.Connect = False,
+        gpu: options.Gpu = None,
+        driver: options.Driver = None,
+        strict: options.Strict = False,
         form: options.Format = default_form,
         output: options.Output = None,
     ) -> None:
@@ -31,6 +34,9 @@ def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable
         from probes.examination.request import Request, depth_of
 
         depth = depth_of(quick=quick, deep=deep)
+        target = options.target_of(gpu, driver, expect)
+        if target and program:
+            raise InputError(_("--gpu tries no GPU, so it runs no program. Leave out one of the two."))
         request = Request(
             python=python,
             expect=expect,
@@ -41,7 +47,7 @@ def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable
             imports_all=deep,
         )
         machine = machine_of(context, timeout, request)
-        snapshot = machine.snapshot()
+        snapshot = target.judging(machine.without_gpus().snapshot()) if target else machine.snapshot()
 
         from doctor.commands.output import show
         from doctor.workflows.diagnosis import diagnose
@@ -50,7 +56,7 @@ def _examining_command(default_form: options.Form, *, redacts: bool) -> Callable
             from doctor.reports.redaction import redacted
 
             snapshot = redacted(snapshot, machine.host)
-        show(diagnose(snapshot).report, form, output, replayable=redacts)
+        show(diagnose(snapshot).report, form, output, replayable=redacts, strict=strict)
 
     return command
 
@@ -69,6 +75,7 @@ def area_command(area: str) -> Callable[..., None]:
         connect: Annotated[
             bool, typer.Option("--connect", help=_("May contact the TPU, and validate on it."), hidden=area != "tpu")
         ] = False,
+        strict: options.Strict = False,
         form: options.Format = "text",
         output: options.Output = None,
     ) -> None:
@@ -83,7 +90,7 @@ def area_command(area: str) -> Callable[..., None]:
         from doctor.commands.output import show
         from doctor.workflows.areas import area_report
 
-        show(area_report(snapshot, area), form, output, area)
+        show(area_report(snapshot, area), form, output, area, strict=strict)
 
     return command
 
@@ -106,6 +113,7 @@ def matmul(
     framework: options.Only = None,
     timeout: options.Timeout = None,
     connect: options.Connect = False,
+    strict: options.Strict = False,
     form: options.Format = "text",
     output: options.Output = None,
 ) -> None:
@@ -128,7 +136,7 @@ def matmul(
     from doctor.commands.output import show
     from doctor.workflows.areas import matmul_report
 
-    show(matmul_report(snapshot, device), form, output, "matmul")
+    show(matmul_report(snapshot, device), form, output, "matmul", strict=strict)
 
 
 def _doubling_up_to(largest: int) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import typer
 
-from doctor.sources.machine import Machine, no_progress
+from doctor.sources.machine import Machine, ProgressDisplay, no_progress
 from probes.access.host import Host
 from probes.examination.request import Request
 
@@ -19,8 +19,12 @@ def host_of(context: typer.Context, timeout: float | None) -> Host:
 
 
 def machine_of(context: typer.Context, timeout: float | None, request: Request) -> Machine:
+    return Machine(host=host_of(context, timeout), request=request, display=display_here())
+
+
+def display_here() -> ProgressDisplay:
     can_animate = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return Machine(host=host_of(context, timeout), request=request, display=_spinner if can_animate else no_progress)
+    return _spinner if can_animate else no_progress
 
 
 @contextlib.contextmanager

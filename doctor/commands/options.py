@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import os
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,6 +9,9 @@ from probes.catalog.names import library_names
 from probes.errors import InputError
 from probes.model.terms import Goal
 from probes.wording import _
+
+if TYPE_CHECKING:
+    from doctor.sources.target import Target
 
 Form = Literal["text", "json", "markdown", "html"]
 ExplainForm = Literal["text", "json", "markdown", "html", "reply"]
@@ -33,6 +36,18 @@ def writable(output: str | None) -> str | None:
             _("--output: {file} cannot be written: {folder} is missing or read-only.", file=output, folder=folder)
         )
     return output
+
+
+def target_of(gpu: str | None, driver: str | None, expect: Goal | None) -> "Target | None":
+    if gpu is None and driver is not None:
+        raise InputError(_("--driver needs --gpu: it is the driver of the card that is named there."))
+    if gpu is None:
+        return None
+    if expect not in (None, "cuda"):
+        raise InputError(_("--gpu names an NVIDIA card, and so excludes --expect {goal}.", goal=expect))
+    from doctor.sources.target import target_named
+
+    return target_named(gpu, driver)
 
 
 Program = Annotated[
@@ -94,5 +109,12 @@ ExplainOutput = Annotated[
     typer.Option(
         "--output", "-o", metavar="FILE|DIR", help=_("Write the result here. Replies to several tickets take a folder.")
     ),
+]
+Strict = Annotated[bool, typer.Option("--strict", help=_("Exit 1 on a warning too."))]
+Gpu = Annotated[
+    str | None, typer.Option(metavar="NAME|10de:ID", help=_("Judge against this card, which need not be here."))
+]
+Driver = Annotated[
+    str | None, typer.Option(metavar="VERSION", help=_("With --gpu: its driver. Default: the card's newest."))
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help=_("Do not ask."))]

@@ -10,7 +10,7 @@ from doctor.commands.options import Form
 from doctor.render.screen import Screen, paragraphs
 from doctor.render.table import Table
 from doctor.reports import stored
-from doctor.results.report import Report
+from doctor.results.report import Report, exit_code_of
 from doctor.workflows.diagnosis import assessed
 
 
@@ -21,7 +21,13 @@ def on_screen(report: Report, screen: Screen, area: str | None = None) -> str:
 
 
 def show(
-    report: Report, form: Form, output: str | None, area: str | None = None, *, replayable: bool = False
+    report: Report,
+    form: Form,
+    output: str | None,
+    area: str | None = None,
+    *,
+    replayable: bool = False,
+    strict: bool = False,
 ) -> NoReturn:
     """`replayable` adds the snapshot to text. The other formats always hold it."""
     if form == "json":
@@ -43,7 +49,7 @@ def show(
 
             text += f"\n{to_block(report)}\n"
     emit(text, output, is_document=form != "text")
-    raise typer.Exit(report.exit_code)
+    raise typer.Exit(exit_code_of(report, strict=strict))
 
 
 def show_tables(title: str, tables: Sequence[Table], data: object, form: Form, output: str | None) -> None:

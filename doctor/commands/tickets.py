@@ -7,11 +7,11 @@ import typer
 
 from doctor.commands import options
 from probes.errors import InputError
-from probes.model.terms import Goal
 from probes.wording import _
 
 if TYPE_CHECKING:
     from doctor.results.listings import Triage
+    from doctor.sources.files import Reading
 
 
 def explain(
@@ -19,15 +19,20 @@ def explain(
         list[str],
         typer.Argument(
             metavar="FILE...|DIR|-|ID",
-            help=_("Logs or reports, a folder of them, - for standard input, or a finding id."),
+            help=_("Logs, reports, a folder of them, - for standard input, a finding id, or requirements with --gpu."),
         ),
     ],
     expect: options.Expect = None,
+    gpu: options.Gpu = None,
+    driver: options.Driver = None,
+    strict: options.Strict = False,
     form: options.ExplainFormat = "text",
     output: options.ExplainOutput = None,
 ) -> None:
+    from doctor.sources.files import Reading
     from doctor.workflows.pages import looks_like_an_id
 
+    reading = Reading(expect=expect, target=options.target_of(gpu, driver, expect), strict=strict)
     first = sources[0]
     are_several = len(sources) > 1 or os.path.isdir(first)
     is_id = not are_several and looks_like_an_id(first) and not os.path.exists(first)
@@ -35,36 +40,36 @@ def explain(
         if is_id:
             _refuse_a_reply_to(first)
         elif are_several or _names_a_folder(output):
-            _reply_to_each(sources, expect, output)
+            _reply_to_each(sources, reading, output)
         else:
-            _reply(first, expect, options.writable(output))
+            _reply(first, reading, options.writable(output))
     elif are_several:
-        _triage(sources, expect, form, options.writable(output))
+        _triage(sources, reading, form, options.writable(output))
     elif is_id:
         _describe(first, form, options.writable(output))
     else:
-        _explain_file(first, expect, form, options.writable(output))
+        _explain_file(first, reading, form, options.writable(output))
 
 
 def _names_a_folder(output: str | None) -> bool:
     return output is not None and (os.path.isdir(output) or output.endswith(("/", os.sep)))
 
 
-def _explain_file(file: str, expect: Goal | None, form: options.Form, output: str | None) -> None:
+def _explain_file(file: str, reading: "Reading", form: options.Form, output: str | None) -> None:
     from doctor.commands.output import show
     from doctor.sources.files import read_file
     from doctor.workflows.diagnosis import diagnose
 
-    show(diagnose(read_file(file, expect)).report, form, output)
+    show(diagnose(read_file(file, reading)).report, form, output, strict=reading.strict)
 
 
-def _triage(places: list[str], expect: Goal | None, form: options.Form, output: str | None) -> None:
+def _triage(places: list[str], reading: "Reading", form: options.Form, output: str | None) -> None:
     from doctor.commands.output import show_tables
     from doctor.commands.replies import is_earlier_reply
     from doctor.render.listings import triage_table
     from doctor.workflows.triage import answer, ticket_files, triage
 
-    result = triage(answer(file, expect).ticket for file in ticket_files(places, is_earlier_reply))
+    result = triage(answer(file, reading).ticket for file in ticket_files(places, is_earlier_reply))
     show_tables(_("Triage"), [triage_table(result)], result, form, output)
     _end_triage(result)
 
@@ -79,20 +84,21 @@ def _end_triage(result: "Triage") -> NoReturn:
     raise typer.Exit(result.exit_code)
 
 
-def _reply(file: str, expect: Goal | None, output: str | None) -> None:
+def _reply(file: str, reading: "Reading", output: str | None) -> None:
     from doctor.commands.console import emit
     from doctor.render.reply import reply_text
+    from doctor.results.report import exit_code_of
     from doctor.sources.files import read_file
     from doctor.workflows.diagnosis import diagnose
 
     if output and os.path.realpath(output) == os.path.realpath(file):
         raise InputError(_("--output: {file} is the ticket itself.", file=output))
-    report = diagnose(read_file(file, expect)).report
+    report = diagnose(read_file(file, reading)).report
     emit(reply_text(report), output, is_document=True)
-    raise typer.Exit(report.exit_code)
+    raise typer.Exit(exit_code_of(report, strict=reading.strict))
 
 
-def _reply_to_each(places: list[str], expect: Goal | None, output: str | None) -> None:
+def _reply_to_each(places: list[str], reading: "Reading", output: str | None) -> None:
     import msgspec
 
     from doctor.commands.console import emit
@@ -107,7 +113,7 @@ def _reply_to_each(places: list[str], expect: Goal | None, output: str | None) -
     folder = None if output is None else ReplyFolder(output, places, files)
     tickets = []
     for file in files:
-        ticket, report = answer(file, expect)
+        ticket, report = answer(file, reading)
         if report and folder:
             try:
                 folder.write(file, reply_text(report))
@@ -151,11 +157,31 @@ def _describe(finding: str, form: options.Form, output: str | None) -> None:
 
 
 def diff(
-    a: Annotated[str, typer.Argument(metavar="A", help=_("A report of any format, or a log."))],
-    b: Annotated[str, typer.Argument(metavar="B", help=_("Another."))],
+    reports: Annotated[
+        list[str], typer.Argument(metavar="A B...|DIR", help=_("Reports of any format or logs, or a folder of them."))
+    ],
     form: options.Format = "text",
     output: options.Output = None,
 ) -> None:
+    if len(reports) > 2 or any(map(os.path.isdir, reports)):
+        _diff_many(reports, form, output)
+    elif len(reports) == 2:
+        _diff_two(reports[0], reports[1], form, output)
+    else:
+        raise InputError(_("diff needs a second report beside {file}, or a folder of reports.", file=reports[0]))
+
+
+def _diff_many(places: list[str], form: options.Form, output: str | None) -> None:
+    from doctor.commands.fleet import show_fleet
+    from doctor.workflows.fleet import compare_saved
+
+    result = compare_saved(places)
+    show_fleet(result, form, output)
+    if unread := [name for name, node in result.nodes.items() if node.reason]:
+        raise InputError(f"{unread[0]}: {result.nodes[unread[0]].reason}")
+
+
+def _diff_two(a: str, b: str, form: options.Form, output: str | None) -> None:
     from doctor.commands.output import show_tables
     from doctor.render.listings import comparison_tables
     from doctor.workflows.comparison import compare_files

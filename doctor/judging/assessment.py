@@ -98,10 +98,10 @@ def _hardware(report: Report) -> Iterator[_Shown]:
     is_probed, has_cards = not snapshot.partial, bool(seen(snapshot.cards))
     if is_probed and isinstance(snapshot.system, Seen):
         yield _Shown("system", is_sound=True)
-    if is_probed or isinstance(snapshot.cpu, Seen):
+    if (is_probed and not snapshot.imagined_card) or isinstance(snapshot.cpu, Seen):
         yield _Shown("cpu", is_sound=isinstance(snapshot.cpu, Seen))
     if has_cards or (is_probed and ("cuda" in report.wanted or report.wanted == ("cpu",))):
-        yield _Shown("gpu", is_sound=has_cards and "cuda" in report.wanted)
+        yield _Shown("gpu", is_sound=has_cards and "cuda" in report.wanted and not snapshot.imagined_card)
     if (has_cards and is_probed) or snapshot.driver_version:
         cuinit = seen(snapshot.cuinit)
         yield _Shown("driver", is_sound=cuinit is not None and cuinit.outcome == "ok")

@@ -145,7 +145,7 @@ def _distribution_of(framework: str | None, case: Case) -> tuple[str, ...]:
 def _severity_of_problem(rule: Rule, problem: Problem, case: Case) -> Severity:
     if problem.severity:
         return problem.severity
-    if rule.severity == "error" and problem.framework and case.snapshot.untrusted:
+    if rule.severity == "error" and problem.framework and case.snapshot.untrusted and not case.snapshot.is_pinned:
         return "warning"  # a pasted list may not be of the environment that failed
     return rule.severity
 

@@ -27,7 +27,7 @@ def judge(snapshot: Snapshot, rules: Rules) -> Judgement:
         outcomes += [(rule, outcome) for outcome in own]
         candidates += candidates_of(rule, [outcome for outcome in own if isinstance(outcome, Problem)], case)
     candidates = weighed(candidates, case)
-    if snapshot.untrusted and not snapshot.from_screen:
+    if snapshot.untrusted and not (snapshot.from_screen or snapshot.is_pinned):
         from doctor.judging.relevance import relevant  # a quick check does without it
 
         candidates = relevant(candidates, case)

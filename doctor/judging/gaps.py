@@ -20,6 +20,10 @@ def gaps(judgement: Judgement, stages: Collection[Stage]) -> tuple[str, ...]:
 
 def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[str]:
     snapshot = judgement.case.snapshot
+    if snapshot.is_pinned:
+        from doctor.judging.pinned import pinned_gaps
+
+        yield from pinned_gaps(judgement)
     if snapshot.hypothetical:
         return
     if snapshot.partial:  # most facts are unknown, and no probe is to blame

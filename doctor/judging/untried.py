@@ -67,7 +67,9 @@ def _devices(case: Case) -> Iterator[str]:
     runs = case.snapshot.runs
     if not all(run.on_cpu and run.task != "import" for run in runs if run.framework != OWN_KERNEL):
         return
-    if any(run.on_gpu and run.status == "passed" for run in runs):
+    if case.snapshot.imagined_card:
+        yield _("work on the GPU")
+    elif any(run.on_gpu and run.status == "passed" for run in runs):
         yield _("a framework on the GPU (none here is built for it)")
     elif "tpu" in case.goals:
         yield _("work on the TPU (no framework here is built for it)")

@@ -10,6 +10,8 @@ from probes.wording.lists import joined
 
 def subject_line(report: Report) -> str:
     snapshot, python = report.snapshot, seen(report.snapshot.python)
+    if snapshot.is_pinned:
+        return _("Pinned releases on {system}, from release data", system=(snapshot.os or "").title())
     if snapshot.hypothetical:
         return _("A machine that is not here")
     if snapshot.untrusted:
@@ -17,6 +19,8 @@ def subject_line(report: Report) -> str:
     if not python:
         return _("Python: {state}", state=state(snapshot.python))
     parts = [f"Python {python.version}", python.place]
+    if snapshot.node:
+        parts.insert(0, joined(snapshot.node, snapshot.examined_at, by=" "))
     if python.chosen_by not in (None, "--python"):
         parts.append(f"({in_words(python.chosen_by)})")
     return joined(*parts, by="  ")

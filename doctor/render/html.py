@@ -5,16 +5,19 @@ from pathlib import Path
 
 import jinja2
 
-from doctor.render import sweep
+from doctor.render import fleet, sweep
 from doctor.render.areas import every_table
 from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable, quoted
 from doctor.render.summary import summary
 from doctor.render.table import Table
-from doctor.render.words import headline, plan_heading, standing_of, untried_line
+from doctor.render.words import SEVERITIES, headline, plan_heading, standing_of, untried_line
 from doctor.reports import stored
 from doctor.results.assessment import AssessedReport
+from doctor.results.fleet import Fleet
+from fixes.plan import Plan
 from fixes.stack_words import stack_in_words
+from probes.model.terms import Os
 from probes.wording import _
 
 
@@ -31,9 +34,6 @@ def _rendered(**values: object) -> str:
 
 def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:
     report = assessed.report
-    steps = []
-    for step in report.plan.steps:
-        steps.append((step.summary, [" ".join(quoted(command, report.snapshot.os)) for command in step.commands]))
     return _rendered(
         fragment=fragment,
         title=headline(report),
@@ -42,12 +42,28 @@ def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:
         chain=summary(assessed),
         untried=untried_line(report),
         plan_heading=plan_heading(report.plan),
-        steps=steps,
+        steps=_steps(report.plan, report.snapshot.os),
         newest=report.plan.newest and stack_in_words(report.plan.newest),
         bars=sweep.bars(report.validation),
         crossovers=list(sweep.crossovers(report.validation)),
         tables=every_table(assessed),
         block=stored.to_block(report).splitlines(),
+    )
+
+
+def _steps(plan: Plan, os_name: Os | None) -> list[tuple[str, list[str]]]:
+    return [(step.summary, [" ".join(quoted(command, os_name)) for command in step.commands]) for step in plan.steps]
+
+
+def fleet_html(result: Fleet) -> str:
+    return _rendered(
+        title=fleet.headline(result),
+        subtitle=fleet.when(result),
+        nodes=[(name, node.standing, fleet.verdict(node)) for name, node in result.nodes.items()],
+        groups=[(group, fleet.titles(group), _steps(group.plan, "linux")) for group in result.groups],
+        severities={severity: str(word) for severity, word in SEVERITIES.items()},
+        untried=fleet.all_clear(result),
+        tables=fleet.tables(result),
     )
 
 

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from tabulate import tabulate
 
+from doctor.render import fleet
 from doctor.render.areas import every_table
 from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import fenced, printable, quoted
 from doctor.render.summary import summary
 from doctor.render.table import Table
-from doctor.render.words import ASK, MARKS, headline, plan_heading, standing_of, untried_line
+from doctor.render.words import ASK, MARKS, SEVERITIES, headline, plan_heading, standing_of, untried_line
 from doctor.reports import stored
 from doctor.results.assessment import AssessedReport
+from doctor.results.fleet import Fleet
 from doctor.results.report import Finding
 from fixes.plan import Plan
 from fixes.stack_words import stack_in_words
@@ -75,6 +77,16 @@ def report_markdown(assessed: AssessedReport) -> str:
     return joined(*parts, block, by="\n\n") + "\n"
 
 
+def fleet_markdown(result: Fleet) -> str:
+    parts = [f"## accel-doctor: {escaped(fleet.headline(result))}", escaped(fleet.when(result))]
+    for group in result.groups:
+        parts.append(f"### `{group.root_cause}` ({SEVERITIES[group.severity]}): {escaped(group.nodes)}")
+        parts.append("\n".join(f"- {escaped(title)}" for title in fleet.titles(group)))
+        parts += _steps(group.plan, "linux")
+    parts += [*map(table_markdown, fleet.tables(result)), escaped(fleet.all_clear(result))]
+    return joined(*parts, by="\n\n") + "\n"
+
+
 def _finding(finding: Finding) -> str:
     cause = finding.caused_by and _("follows from {finding}", finding=f"`{finding.caused_by}`")
     lines = [f"- **`{finding.id}`** ({joined(standing_of(finding), cause)}): {escaped(finding.title)}"]
@@ -87,12 +99,16 @@ def _finding(finding: Finding) -> str:
 def _plan(plan: Plan, os_name: Os | None) -> Iterator[str]:
     if plan.steps:
         yield f"### {plan_heading(plan)}"
+    yield from _steps(plan, os_name)
+    if plan.newest:
+        yield _("The newest that can work: {stack}.", stack=escaped(stack_in_words(plan.newest)))
+
+
+def _steps(plan: Plan, os_name: Os | None) -> Iterator[str]:
     for number, step in enumerate(plan.steps, 1):
         yield f"{number}. {escaped(step.summary)}"
         if step.commands:
             yield fenced("\n".join(" ".join(quoted(command, os_name)) for command in step.commands))
-    if plan.newest:
-        yield _("The newest that can work: {stack}.", stack=escaped(stack_in_words(plan.newest)))
 
 
 def _folded(title: str, body: str) -> str:

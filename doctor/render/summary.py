@@ -116,6 +116,8 @@ def _driver(snapshot: Snapshot, is_last: bool) -> str:
     driver, version = seen(snapshot.driver), snapshot.driver_version
     if not (driver or version):
         return state(snapshot.driver, _("none"))
+    if snapshot.imagined_card and not version:
+        return _("the newest")
     text = version or _("version unknown")
     if is_last:
         text = joined(text, _("the last branch for this card"))

@@ -89,6 +89,8 @@ def _closing(report: Report, screen: Screen) -> list[str]:
         lines += [str(ASK), "  " + screen.painted(report.ask, "command")]
     if lines or root_causes(report):
         return lines
+    if report.snapshot.is_pinned:
+        return screen.wrapped(_("No fault found in the lines that were judged. Not tried: the CUDA libraries."))
     if report.snapshot.partial:
         return [_("No known fault shows in the text.")]
     return screen.wrapped(joined(_("No fault found."), untried_line(report), by=" "))
@@ -123,10 +125,7 @@ def _plan(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
     if not plan.steps:
         return
     yield from screen.bold(_("No stack works here. What is left:") if plan.outcome == "no-stack" else _("Plan"))
-    for number, step in enumerate(plan.steps, 1):
-        yield from screen.wrapped(step.summary, f"  {number}. ")
-        for command in step.commands:
-            yield from screen.command(command, os_name, " " * 7)
+    yield from step_lines(plan, os_name, screen)
     if plan.newest:
         words = stack_in_words(plan.newest)
         if plan.stack and plan.newest.driver_branch != plan.stack.driver_branch:
@@ -134,6 +133,13 @@ def _plan(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
         yield from screen.wrapped(_("The newest that can work: {stack}.", stack=words), "  ")
     if offer := _offer_to_fix(plan):
         yield from screen.wrapped(offer, "  ")
+
+
+def step_lines(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
+    for number, step in enumerate(plan.steps, 1):
+        yield from screen.wrapped(step.summary, f"  {number}. ")
+        for command in step.commands:
+            yield from screen.command(command, os_name, " " * 7)
 
 
 def _driver_branch(branch: str | None) -> str:

@@ -56,5 +56,9 @@ class Report(msgspec.Struct, frozen=True):
         return next((finding for finding in self.findings if finding.severity != "note"), None)
 
 
+def exit_code_of(report: Report, *, strict: bool) -> int:
+    return 1 if strict and report.root_cause else report.exit_code
+
+
 def root_causes(report: Report) -> list[Finding]:
     return [finding for finding in report.findings if finding.severity != "note" and not finding.caused_by]

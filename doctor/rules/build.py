@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from doctor.judging.case import Case, cite
-from doctor.judging.outcomes import Problem, unanswered
+from doctor.judging.outcomes import Problem, Skipped, unanswered
 from doctor.judging.rule import Said, check_for, rule
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
@@ -163,12 +163,15 @@ _FITS = _Fit("native")  # what is unknown raises no alarm
     ask="nvidia-smi -L; python -m pip list",
 )
 def not_in_build(case: Case) -> Said:
-    for build in case.cuda_builds:
+    for build in [] if case.snapshot.is_pinned else case.cuda_builds:
         subject = _("The cards that {library} has code for", library=label_of(build.framework))
         yield from unanswered(build.kernels, subject, build.framework)
     cards = [card for card in case.cards if _best_capability(card) and not kernels.below_floor(card.capability)]
     for build in case.snapshot.builds:
         fits = {card: _fit(case, build, _best_capability(card)) for card in cards}
+        if case.snapshot.is_pinned and build.accelerator in ("cuda", None) and _FITS in fits.values():
+            reason = _("The release data does not say which cards {build} has code for.", build=named(build))
+            yield Skipped(reason=reason, is_essential=not is_side(build.framework), framework=build.framework)
         unfit = [card for card in fits if fits[card].how != "native"]
         for card in one_per_capability(unfit):
             yield _unfit(case, build, card, fits[card], severity_among(unfit, cards))

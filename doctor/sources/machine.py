@@ -1,6 +1,7 @@
 """This machine, probed."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,11 @@ class Machine(msgspec.Struct, frozen=True, kw_only=True):
     def asked(self, **changes: object) -> "Machine":
         """The same machine, with these parts of the request changed."""
         return msgspec.structs.replace(self, request=msgspec.structs.replace(self.request, **changes))
+
+    def without_gpus(self) -> "Machine":
+        """Its driver is not asked, and no child sees a card."""
+        host = dataclasses.replace(self.host, env={**self.host.env, "CUDA_VISIBLE_DEVICES": "-1"})
+        return msgspec.structs.replace(self, host=host).asked(expect="cpu", asks_driver=False)
 
     def snapshot(self) -> "Snapshot":
         with self.host.apart() as host:

@@ -40,10 +40,10 @@ class _Exchange(NamedTuple):
 
 
 def compare_files(a: str, b: str) -> Comparison:
-    return compare(_comparable(a), _comparable(b))
+    return compare(comparable(a), comparable(b))
 
 
-def _comparable(file: str) -> Snapshot:
+def comparable(file: str) -> Snapshot:
     snapshot = read_file(file)
     if snapshot.partial and diagnose(snapshot).report.inconclusive:
         raise InputError(_("{file}: this is not a report, and nothing in it was recognised.", file=file))

@@ -63,7 +63,7 @@ def diagnose(
         ask=question(judgement, is_inconclusive=bool(inconclusive)),
         snapshot=snapshot,
         untried=untried(judgement.case, stages),
-        remarks=tuple(remarks(snapshot)),
+        remarks=tuple(remarks(judgement)),
     )
     return Diagnosis(report=report, prescription=prescription)
 

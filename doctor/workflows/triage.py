@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from doctor.reports.stored import NotTheSchema
 from doctor.results.listings import HARMLESS, NOT_THE_SCHEMA, UNREADABLE, UNRECOGNISED, Ticket, Triage
-from doctor.results.report import SCHEMA_VERSION, Report
-from doctor.sources.files import read_file
+from doctor.results.report import SCHEMA_VERSION, Report, exit_code_of
+from doctor.sources.files import Reading, read_file
 from doctor.workflows.diagnosis import diagnose
 from probes.errors import InputError
-from probes.model.terms import Goal
 from probes.wording import _
 
 
@@ -42,10 +41,10 @@ def _files(place: str, is_no_ticket: Callable[[str], bool]) -> Iterator[str]:
         yield from itertools.filterfalse(is_no_ticket, files)
 
 
-def answer(file: str, expect: Goal | None) -> Answer:
+def answer(file: str, reading: Reading) -> Answer:
     """One unreadable file does not cost the others their answer."""
     try:
-        report = diagnose(read_file(file, expect)).report
+        report = diagnose(read_file(file, reading)).report
     except InputError as error:
         group = NOT_THE_SCHEMA if isinstance(error, NotTheSchema) else UNREADABLE
         return Answer(Ticket(file=file, group=group, exit_code=2, refusal=str(error)))
@@ -56,7 +55,8 @@ def answer(file: str, expect: Goal | None) -> Answer:
             error=error,
         )
         return Answer(Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=refusal))
-    return Answer(Ticket(file=file, group=_group(report), exit_code=report.exit_code, findings=report.findings), report)
+    exit_code = exit_code_of(report, strict=reading.strict)
+    return Answer(Ticket(file=file, group=_group(report), exit_code=exit_code, findings=report.findings), report)
 
 
 def _group(report: Report) -> str:

@@ -78,9 +78,11 @@ class Draft:
         self._reserve.append(search)
 
     def change_driver(self) -> None:
-        if not (self._changes_driver or self._is_hopeless):
+        is_imagined = self.snapshot.imagined_card
+        has_the_newest = is_imagined and not self.snapshot.driver_version
+        if not (self._changes_driver or self._is_hopeless or has_the_newest):
             self._changes_driver = True
-            self.add(driver_step(self.situation.card, self.situation.system))
+            self.add(driver_step(self.situation.card, None if is_imagined else self.situation.system))
 
     def give_up(self, left: Iterable[str | Advice]) -> None:
         self._is_hopeless = True

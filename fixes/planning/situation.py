@@ -47,7 +47,8 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def may_apply(self) -> bool:
-        return not self.snapshot.untrusted and self.python is not None and self.python.kind in ("venv", "conda")
+        is_elsewhere = self.snapshot.untrusted or self.snapshot.imagined_card  # fix would plan for this machine's card
+        return not is_elsewhere and self.python is not None and self.python.kind in ("venv", "conda")
 
     def asks_for(self, *kinds: type) -> bool:
         return any(isinstance(wanted.want, kinds) for wanted in self.wanted)

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from probes.access import bundle
 from probes.access.ending import Ended
 from probes.access.files import read_text, working_folder
 from probes.access.host import PROBE_SECONDS, Host
@@ -72,6 +73,9 @@ def dispatch(
     variables = dict(env or {})
     if python:
         interpreter = [python, "-B"]  # it writes no bytecode, in the patient or beside the agent
+    elif bundle.IS_BUNDLED:
+        interpreter = [sys.executable, bundle.AGENT_FLAG]
+        variables |= bundle.agent_variables()
     else:
         interpreter = [sys.executable, "-S"]
         request["path"] = _own_path()

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from probes.access.bundle import IS_BUNDLED
 from probes.access.files import files_in
 from probes.access.host import Host
 from probes.errors import InputError
@@ -14,7 +15,7 @@ _INSIDE_AN_ENVIRONMENT = ("bin/python", "bin/python3", "Scripts/python.exe", "py
 
 
 def choose(host: Host, requested: str | None) -> tuple[str, str]:
-    """The interpreter, and what chose it."""
+    """The interpreter, and what chose it. The one-file executable has none of its own to offer."""
     if requested is not None:
         return _requested(host, requested), "--python"
     if variable := active_variable(host):
@@ -23,7 +24,7 @@ def choose(host: Host, requested: str | None) -> tuple[str, str]:
         raise _without_interpreter(variable, host.env[variable])
     if on_path := pythons_on_path(host):
         return on_path[0], "PATH"
-    return sys.executable, Reason.NO_PYTHON_ON_PATH
+    return "" if IS_BUNDLED else sys.executable, Reason.NO_PYTHON_ON_PATH
 
 
 def active_variable(host: Host) -> str | None:

@@ -42,7 +42,14 @@ class Patient(msgspec.Struct, frozen=True, kw_only=True):
         return any(os.path.isfile(os.path.join(root, path)) for root in self.import_path)
 
 
+def no_patient(chosen_by: str) -> Patient:
+    reason = chosen_by if chosen_by == Reason.NO_PYTHON_ON_PATH else Reason.NO_INTERPRETER.about(chosen_by)
+    return Patient(command="", fact=Unknown(reason))
+
+
 def describe(host: Host, command: str, chosen_by: str) -> Patient:
+    if not command:
+        return no_patient(chosen_by)
     return patient_from(host, command, chosen_by, dispatch(host, "describe", python=command).transcript())
 
 

@@ -21,7 +21,7 @@ from probes.environment.leftovers import leftovers
 from probes.environment.ml_users import ml_users
 from probes.environment.other_pythons import other_pythons
 from probes.environment.packages import packages
-from probes.environment.patient import Patient, patient_from
+from probes.environment.patient import Patient, no_patient, patient_from
 from probes.environment.programs import program_of
 from probes.environment.shadows import shadows
 from probes.examination.head_start import HeadStart
@@ -94,7 +94,7 @@ class _Examination:
         self.progress(_("Looking at the machine"))
         asking = self.pool.submit(driver_answers, host, started.asking_driver)
         self.look_at_machine(os.path.dirname(started.command))
-        patient = Patient(command="", fact=Unknown(Reason.NO_INTERPRETER.about(started.chosen_by)))
+        patient = no_patient(started.chosen_by)
         if started.describing:
             patient = patient_from(host, started.command, started.chosen_by, started.describing.transcript())
         inventory = Inventory(patient)

@@ -26,6 +26,6 @@ def head_start(host: Host, request: Request) -> HeadStart:
         if request.python is not None or request.area not in _AREAS_OF_HARDWARE:
             raise
         command, chosen_by = "", active_variable(host) or ""
-    asking_driver = None if host.os_name == "macos" else start_query(host)
+    asking_driver = start_query(host) if request.asks_driver and host.os_name != "macos" else None
     describing = dispatch(host, "describe", python=command) if command else None
     return HeadStart(command=command, chosen_by=chosen_by, describing=describing, asking_driver=asking_driver)

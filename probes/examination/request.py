@@ -19,6 +19,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     sizes: tuple[int, ...] = (CHECK_SIZE,)  # of the matrices
     program: tuple[str, ...] = ()  # the user's own, as the test
     imports_all: bool = False  # every ML package, not only those that nothing else requires
+    asks_driver: bool = True  # False where the stack is judged for a card that is not here
     timing_seconds: float = 0.0  # how long to repeat the warm call
 
 

@@ -4,6 +4,7 @@ import math
 
 import msgspec
 
+from probes.access.bundle import IS_BUNDLED
 from probes.access.dispatch import Event, Transcript
 from probes.access.ending import ILLEGAL_INSTRUCTION
 from probes.catalog.libraries import NUMPY
@@ -79,7 +80,8 @@ def _unfinished(job: Job, stage: Run, transcript: Transcript) -> Run | None:
     if transcript.finished:
         return Run(job.entry.name, "cpu", "skipped", detail=Reason.NO_WORKLOAD)
     if stage.task == "import" and not job.python:  # no fault of the patient's
-        return Run(job.entry.name, "cpu", "skipped", detail=Reason.OWN_COPY_BROKEN.about(transcript.trouble))
+        why = Reason.LEFT_OUT.about(job.entry.label) if IS_BUNDLED else Reason.OWN_COPY_BROKEN.about(transcript.trouble)
+        return Run(job.entry.name, "cpu", "skipped", detail=why)
     return msgspec.structs.replace(stage, failure=_failure(transcript), detail=transcript.trouble)
 
 

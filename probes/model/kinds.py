@@ -58,6 +58,7 @@ class Reason(Kind):
     NO_ICDS_ON_MACOS = "no-icds-on-macos"
     LINUX_ONLY = "linux-only"
     NEEDS_IMPORT = "needs-import"
+    LEFT_OUT = "not-in-the-one-file"
 
     NO_INTERPRETER = "no-interpreter"
     NO_PYTHON_ON_PATH = "no-python-on-path"  # why the doctor examines its own Python
@@ -111,6 +112,15 @@ class Reason(Kind):
     NEEDS_ITS_USER = "needs-its-user"
     COULD_TAKE_TPU = "could-take-tpu"
     UNLOADABLE = "would-not-load"
+    NEEDS_DRIVER = "needs-the-driver"
+
+    # Why a line of a requirements file was not judged.
+    NOT_PINNED = "not-pinned"
+    PINNED_TWICE = "pinned-twice"
+    NO_RELEASE_NAMED = "no-release-named"
+    NOT_INCLUDED = "not-included"
+    BUILD_NOT_LISTED = "build-not-listed"
+    CODE_NOT_LISTED = "code-not-listed"
 
 
 class Place(Kind):
@@ -122,6 +132,7 @@ class Place(Kind):
     IMPORT_TABLES = "import-tables"
     VARIABLES = "in-variables"
     TEXT = "in-text"
+    OPTION = "from-option"
 
     # How the loader found a library, besides RPATH, RUNPATH and the path variables.
     OWN_SEARCH = "own-search"

@@ -69,6 +69,14 @@ class OtherCard(Model, frozen=True, kw_only=True):
     target: Verbatim[str | None] = None  # such as gfx1031
 
 
+class Unjudged(Model, frozen=True, kw_only=True):
+    """A line of a requirements file."""
+
+    line: str
+    reason: Verbatim[str]  # a Reason
+    is_essential: bool = False  # it may decide whether the card can be used
+
+
 class LogFacts(Model, frozen=True, kw_only=True):
     gpu_in_use: bool = False  # a framework went on to start the GPU
     amd_card: bool = False  # a ROCm build reports an AMD card in CUDA's terms
@@ -95,3 +103,4 @@ class LogFacts(Model, frozen=True, kw_only=True):
     says_installed: bool = False  # the writer insists that what is missing is installed
     after_an_update: bool = False  # the writer ties the trouble to one
     has_several_pythons: bool = False  # the log's paths are of more than one
+    unjudged: tuple[Unjudged, ...] = ()

@@ -1,5 +1,7 @@
 """Everything known about one machine, whether probed, pasted, replayed or imagined."""
 
+from typing import Annotated
+
 from probes.model.builds import Build
 from probes.model.extensions import Extension
 from probes.model.facts import UNKNOWN, Fact, Model, seen
@@ -7,7 +9,7 @@ from probes.model.failures import Import, ProgramRun
 from probes.model.health import Xid
 from probes.model.logs import LogFacts
 from probes.model.machine import Cpu, OtherPython, Package, Packages, PciDevice, Python, System, WindowsRuntime
-from probes.model.marks import Name, Verbatim, Volatile
+from probes.model.marks import Name, Private, Verbatim, Volatile
 from probes.model.modules import Leftover, Shadow
 from probes.model.nvidia import Card, DeviceFile, Driver, Module, ModuleFiles, Reply, Switch, Toolkit
 from probes.model.platforms import MacGpu, Opencl, Plaidml, Rocm, Tpu
@@ -20,6 +22,9 @@ class Snapshot(Model, frozen=True, kw_only=True):
     partial: bool = False  # no probe ran, so what is not mentioned may still be there
     untrusted: bool = False  # the facts were pasted, and may not be of the machine or environment that failed
     hypothetical: bool = False  # no such machine exists yet, so nothing is left to find out about it
+    imagined_card: bool = False  # the card and its driver were named, and are not the machine's own
+    node: Volatile[Annotated[str | None, Private()]] = None  # its name in a fleet
+    examined_at: Volatile[Verbatim[str | None]] = None  # by the fleet's controller, in UTC
 
     depth: Verbatim[Depth] = "quick"
     expect: Verbatim[Goal | None] = None
@@ -75,6 +80,11 @@ class Snapshot(Model, frozen=True, kw_only=True):
     def os(self) -> Os | None:
         system = seen(self.system)
         return system.os if system else None
+
+    @property
+    def is_pinned(self) -> bool:
+        """A requirements file: its versions were pasted, but they are what will be installed."""
+        return self.hypothetical and self.untrusted
 
     @property
     def is_jetson(self) -> bool:

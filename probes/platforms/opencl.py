@@ -4,6 +4,7 @@ import os
 
 import msgspec
 
+from probes.access.bundle import IS_BUNDLED
 from probes.access.dispatch import Transcript, dispatch
 from probes.access.files import files_in, read_text
 from probes.access.host import PROBE_SECONDS, Host
@@ -65,6 +66,8 @@ def _icds(host: Host, drivers: list[tuple[str, str]], transcript: Transcript) ->
 
 def _platforms(transcript: Transcript) -> Fact[tuple[str, ...]]:
     listed = transcript.last("platforms")
+    if IS_BUNDLED:
+        return Unknown(Reason.LEFT_OUT.about("OpenCL"))
     if not listed:
         return Unknown(Reason.TOOL_FAILED.about("pyopencl", transcript.trouble))
     return Seen(tuple(listed["names"]), "pyopencl") if listed["names"] else Absent()
