@@ -18,7 +18,7 @@ def merged(requirements: Iterable[str], installed: Mapping[str, Package]) -> tup
     that cannot live with a pin is named too, which lets the installer move it to a release that can.
     """
     by_name: dict[str, list[str]] = {}
-    for requirement in requirements:
+    for requirement in dict.fromkeys(requirements):  # many packages may ask for the same
         kept = by_name.setdefault(requirement_name(requirement), [])
         if compatible([*kept, requirement]):
             kept.append(requirement)

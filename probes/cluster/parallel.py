@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ClusterShell.Engine.Engine import E_READ
 from ClusterShell.Task import task_self
 from ClusterShell.Worker.Exec import ExecClient, ExecWorker
 
@@ -45,6 +44,7 @@ class Parallel:
         self.stdin = stdin  # a file, which each command reads for itself
         self.ended = ended
         self.started: list[subprocess.Popen[bytes]] = []
+        self._asked_to_end: set[subprocess.Popen[bytes]] = set()
 
     def run(self, seconds: float, at_once: int) -> None:
         if not self.commands:
@@ -57,10 +57,16 @@ class Parallel:
         finally:
             self._leave_nothing()
 
+    def ask_to_end(self, process: "subprocess.Popen[bytes]") -> None:
+        """Once: a second signal could cut its cleaning short."""
+        if process.poll() is None and process not in self._asked_to_end:
+            self._asked_to_end.add(process)
+            _signal_group(process, signal.SIGTERM)
+
     def _leave_nothing(self) -> None:
         running = [process for process in self.started if process.poll() is None]
         for process in running:
-            _signal_group(process, signal.SIGTERM)
+            self.ask_to_end(process)
         deadline = time.monotonic() + _GRACE_SECONDS
         for process in running:
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -74,6 +80,8 @@ def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
 
 
 class _Client(ExecClient):  # type: ignore[misc]
+    popen: Any  # None until it starts
+
     def _start(self) -> "_Client":
         parallel: Parallel = self.worker.parallel
         self._output = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - _close closes it
@@ -91,23 +99,26 @@ class _Client(ExecClient):  # type: ignore[misc]
             )
         parallel.started.append(self.popen)
         self.streams.destroy(self.worker.SNAME_STDIN)
-        self.streams.set_stream(self.worker.SNAME_STDOUT, self.popen.stdout, E_READ)
+        self.streams.set_reader(self.worker.SNAME_STDOUT, self.popen.stdout, closefd=False)
         # Not waited for: an ssh ControlMaster that this ssh has started keeps it open.
-        self.streams.set_stream(self.worker.SNAME_STDERR, self.popen.stderr, E_READ, retain=False)
+        self.streams.set_reader(self.worker.SNAME_STDERR, self.popen.stderr, retain=False, closefd=False)
         return self
 
     def _handle_read(self, sname: str) -> None:
         block = self._read(sname)
         if sname == self.worker.SNAME_STDERR:
-            self._errors = (self._errors + block)[-_KEPT_ERROR_BYTES:]
+            self._keep_errors(block)
             return
         self._output.write(block)
         if self._output.tell() > MOST_OUTPUT_BYTES:
             self.abort()
 
+    def _keep_errors(self, block: bytes) -> None:
+        self._errors = (self._errors + block)[-_KEPT_ERROR_BYTES:]
+
     def _close(self, abort: bool, timeout: bool) -> None:
         if self.popen:
-            with self._output:
+            with self._output, self.popen.stdout, self.popen.stderr:
                 self._report(abort, timeout)
         self.streams.clear()
         self.invalidate()
@@ -116,8 +127,9 @@ class _Client(ExecClient):  # type: ignore[misc]
         if not abort:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.popen.wait(1)
-        if self.popen.poll() is None:
-            _signal_group(self.popen, signal.SIGTERM)
+        self.worker.parallel.ask_to_end(self.popen)
+        os.set_blocking(self.popen.stderr.fileno(), False)
+        self._keep_errors(self.popen.stderr.read(1 << 16) or b"")  # the engine may have seen stdout end first
         is_flooded = self._output.tell() > MOST_OUTPUT_BYTES
         if abort and not (timeout or is_flooded):  # Ctrl-C
             return

@@ -7,16 +7,16 @@ doctor=$1; seconds=$2; shift 2; folder=; pid=; guard=;
 signal() { kill -s "$1" -- "-$pid" || kill -s "$1" "$pid"; };
 finish() {
     trap "" TERM HUP INT PIPE;
-    [ -z "$guard" ] || { kill "$guard"; wait "$guard"; };
     if [ -n "$pid" ]; then
         signal TERM;
         for second in 1 2 3; do kill -0 "$pid" && sleep 1; done;
         signal KILL;
     fi;
     [ -z "$folder" ] || rm -rf "$folder";
+    [ -z "$guard" ] || { kill "$guard"; wait "$guard"; };
 };
 trap "finish 2>/dev/null" EXIT;
-trap "exit 143" TERM HUP INT PIPE;
+trap 'trap "" TERM HUP INT PIPE; exit 143' TERM HUP INT PIPE;
 
 # Whatever a login prints comes before this line.
 echo; echo ACCEL_DOCTOR_VISIT;
@@ -24,7 +24,9 @@ echo; echo ACCEL_DOCTOR_VISIT;
 if [ "$doctor" = - ]; then
     # The first folder that is not mounted noexec. The executable unpacks itself there too.
     for place in "${TMPDIR:-/tmp}" /var/tmp "$HOME"; do
-        folder=$(mktemp -d "$place/accel-doctor.XXXXXX" 2>/dev/null) || continue;
+        # Named before it is made, so that no signal comes between its making and our knowing of it.
+        folder=$(mktemp -u "$place/accel-doctor.XXXXXXXX" 2>/dev/null);
+        mkdir -m 700 "$folder" 2>/dev/null || { folder=; continue; };
         doctor=$folder/accel-doctor;
         touch "$doctor"; chmod 700 "$doctor";
         [ -x "$doctor" ] && break;
@@ -44,8 +46,10 @@ pid=$! ;
 # sshd does not end a command whose client has gone. Writing to that client is the way to notice.
 (
     trap "" PIPE;
-    trap 'kill "$nap"; exit' TERM;
+    trap 'kill "$nap"; wait; exit' TERM;
     while [ "$seconds" -gt 0 ] && echo >&3; do
+        # A signal that comes as this subshell starts is lost, so it also looks for itself.
+        kill -0 "$pid" || exit;
         seconds=$((seconds - 1));
         sleep 1 3>&- & nap=$! ;
         wait "$nap";
