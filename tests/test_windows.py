@@ -6,6 +6,7 @@ x86_64-w64-mingw32-gcc.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -148,3 +149,25 @@ def test_crash_codes_and_process_trees(wine, tmp_path, source, root):
         for p in psutil.process_iter(["cmdline"])
         if "python.exe" in p.name()
     )
+
+
+def test_the_one_file_is_built_and_examines_a_python_that_it_does_not_know(wine, tensorflow, tmp_path):
+    packager = wine.packages("pyinstaller", "pyinstaller")
+    search = ";".join(f"Z:{folder}" for folder in (PROJECT, wine.home / "doctor", packager))
+    build = [tool("wine"), wine.python / "python.exe", "-B", "-m", "scripts.build_executable", "--output", tmp_path]
+    done = subprocess.run(build, env=wine.env | {"PYTHONPATH": search}, input=b"", capture_output=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+
+    def run(*words, **variables):
+        env = wine.env | {"WINEPATH": ""} | KEPLER | variables
+        return subprocess.run(
+            [tool("wine"), tmp_path / "accel-doctor.exe", *words], env=env, input=b"", capture_output=True
+        )
+
+    assert b"GK208B" in run("nvidia").stdout
+    assert b"ClusterShell" in run("fleet", "gpu1").stderr
+    program = ["python", "-c", f"import os; open('Z:{tmp_path}/seen.txt', 'w').write(str(os.environ))"]
+    patient = {"WINEPATH": wine.env["WINEPATH"], "PYTHONPATH": f"Z:{tensorflow}"}
+    report = json.loads(run("check", "--expect", "cpu", "--format", "json", "--", *program, **patient).stdout)
+    assert ("tensorflow", "passed") in [(row["framework"], row["status"]) for row in report["validation"]]
+    assert not re.search("_MEI|_PYI", (tmp_path / "seen.txt").read_text())

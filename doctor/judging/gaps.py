@@ -7,6 +7,7 @@ from doctor.judging.outcomes import Crashed, Skipped
 from doctor.judging.rule import Rule
 from doctor.judging.stages import Stage, activity_of
 from doctor.results.report import MISTAKE
+from probes.catalog.libraries import OWN_KERNEL
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _
@@ -36,6 +37,8 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
     if snapshot.interrupted:
         yield _("Interrupted: this report is partial.")
         return
+    if snapshot.imagined_card and not snapshot.builds:
+        yield _("Whether it can use the card: this environment has no GPU library that the doctor knows.")
     for rule, skipped in open_questions(judgement):
         if rule.stage in stages:
             yield skipped.reason
@@ -71,7 +74,7 @@ def open_questions(judgement: Judgement) -> Iterator[tuple[Rule, Skipped]]:
     """The rules that lacked a fact which the goal needs."""
     snapshot = judgement.case.snapshot
     for rule, outcome in judgement.outcomes:
-        if isinstance(outcome, Skipped) and outcome.is_essential and not _is_proved(snapshot, outcome.framework):
+        if isinstance(outcome, Skipped) and outcome.is_essential and not _is_proved(snapshot, rule, outcome.framework):
             yield rule, outcome
 
 
@@ -85,7 +88,9 @@ def _crashes(judgement: Judgement, stages: Collection[Stage]) -> Iterator[str]:
             )
 
 
-def _is_proved(snapshot: Snapshot, framework: str | None) -> bool:
-    """A passed run on the GPU answers what a probe could not."""
+def _is_proved(snapshot: Snapshot, rule: Rule, framework: str | None) -> bool:
+    """A passed run on the GPU answers what a probe could not. Our own kernel's says nothing of the environment."""
     passed = [run for run in snapshot.runs if activity_of(run) == "gpu" and run.status == "passed"]
+    if rule.stage not in (Stage.GPU, Stage.DRIVER, Stage.ACCESS):
+        passed = [run for run in passed if run.framework != OWN_KERNEL]
     return any(framework in (None, run.framework) for run in passed)

@@ -24,6 +24,7 @@ class _Line(msgspec.Struct, frozen=True, kw_only=True):
     order: int
     step: Step
     action: Action | None
+    is_instead: bool = False
 
 
 def _replacing(editable: list[str], from_urls: list[str]) -> str:
@@ -61,6 +62,10 @@ class Draft:
 
     def advise(self, summary: str, *commands: Command) -> None:
         self.add(Step(summary, "manual", commands))
+
+    def offer_instead(self, summary: str) -> None:
+        """It comes after the want's other steps, also after its pins, which become a step last."""
+        self._lines.append(_Line(order=self.order, step=Step(summary, "manual", ()), action=None, is_instead=True))
 
     def follow(self, advice: Advice) -> None:
         self.add(advice_step(advice, self.situation.system, has_doctor=not self.snapshot.untrusted))
@@ -129,16 +134,17 @@ class Draft:
         folder = "./{}{}-env".format(framework, re.sub(r"\D", "", series(first_version)))
         summary = _("{stack}, in a new environment.", stack=stack_in_words(stack))
         summary = joined(summary, caveat, download_in_words(download_mb), by=" ")
-        if self.situation.python and not self.snapshot.untrusted:
+        is_elsewhere = self.situation.is_elsewhere
+        if self.situation.python and not is_elsewhere:
             options = ["--new-env", folder]
             if [build.framework for build in self.snapshot.builds] != [framework]:
                 options = ["--framework", framework, *options]
             self.add(Step(summary, "safe", (self.situation.fix_command(*options),)))
             return
         commands = installers.create_commands(stack, folder, self.snapshot.os, "conda" if stack.conda else "uv")
-        if stack.conda and self.snapshot.untrusted and self.snapshot.os != "windows":
+        if stack.conda and is_elsewhere and self.snapshot.os != "windows":
             summary = joined(summary, _("On Linux, put the environment's lib folder on LD_LIBRARY_PATH."), by=" ")
-        elif stack.conda and not self.snapshot.untrusted:  # installed like this, a library does not find conda's CUDA
+        elif stack.conda and not is_elsewhere:  # installed like this, a library does not find conda's CUDA
             commands += (("accel-doctor", "fix", "--python", folder),)
             summary = joined(summary, _("The last command makes its CUDA libraries reachable."), by=" ")
         self.add(Step(summary, "safe", commands))
@@ -155,7 +161,7 @@ class Draft:
         if self._pins:
             self.order = self._pins_order
             self.install(pinned, self._pins_summary(pinned))
-        lines = sorted(self._lines, key=lambda line: line.order)
+        lines = sorted(self._lines, key=lambda line: (line.order, line.is_instead))
         afterwards = self._lasting_step()
         actions = [line.action for line in lines if line.action]
         steps = tuple(without_foreign_urls(step) for step in (*(line.step for line in lines), afterwards) if step)

@@ -46,9 +46,13 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
         return not (self.python and self.python.externally_managed)
 
     @property
+    def is_elsewhere(self) -> bool:
+        """fix would find other facts than these: they were pasted, or the card was only named."""
+        return self.snapshot.untrusted or self.snapshot.imagined_card
+
+    @property
     def may_apply(self) -> bool:
-        is_elsewhere = self.snapshot.untrusted or self.snapshot.imagined_card  # fix would plan for this machine's card
-        return not is_elsewhere and self.python is not None and self.python.kind in ("venv", "conda")
+        return not self.is_elsewhere and self.python is not None and self.python.kind in ("venv", "conda")
 
     def asks_for(self, *kinds: type) -> bool:
         return any(isinstance(wanted.want, kinds) for wanted in self.wanted)

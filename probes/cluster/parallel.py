@@ -69,9 +69,10 @@ class Parallel:
             self.ask_to_end(process)
         deadline = time.monotonic() + _GRACE_SECONDS
         for process in running:
-            with contextlib.suppress(subprocess.TimeoutExpired):
+            try:
                 process.wait(max(0, deadline - time.monotonic()))
-            _signal_group(process, signal.SIGKILL)
+            except subprocess.TimeoutExpired:
+                _signal_group(process, signal.SIGKILL)
 
 
 def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:

@@ -51,7 +51,7 @@ class Ssh:
         self._ssh = [_tool(host, "ssh", "ssh"), "-T", "-x", *(f"-o{option}" for option in options)]
 
     def to(self, node: str, command: Sequence[str]) -> list[str]:
-        return [*self._ssh, "--", node, shlex.join(command)]
+        return [*self._ssh, "--", node, shlex.join(["exec", *command])]
 
     def status_of(self, complaint: str) -> Status:
         return "unreachable"

@@ -149,3 +149,9 @@ def test_broken_memory_is_found_though_a_framework_passes(machine, env, fault):
 
 def test_it_runs_on_the_doctors_python_not_the_patients(gt730, python36):
     assert own(gt730.check(python36)) == [("gpu:0", "matmul", "passed")]
+
+
+def test_a_card_that_computes_does_not_clear_an_environment_that_was_not_read(gt730):
+    answer = gt730.program("python3", "sleep 987").run("check", "--format", "json", "--timeout", 3)
+    assert ("cuda", "gpu:0", "matmul") in answer.runs()
+    assert answer.code == 3 and "The packages" in answer.json["inconclusive"][0]

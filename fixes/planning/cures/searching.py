@@ -59,7 +59,7 @@ def fit_or_search(draft: Draft, extension: str) -> None:
                 package=pairing.label,
                 framework=framework.name + pairing.need,
             )
-            draft.advise(summary)
+            draft.offer_instead(summary)
     elif not fit_extension(draft, extension):
         draft.advise(_("Install a release of {package} that fits its framework.", package=extension))
 
