@@ -1,12 +1,14 @@
 """Times accel-doctor against importing TensorFlow, against its rivals, and at scale. It asserts nothing.
 
-    python -m scripts.benchmark [--rivals ENV]
+    python -m scripts.benchmark [--rivals ENV | --fleet NODES]
 
-Run it from the test environment. ENV holds PyTorch with gpu-doctor and cuda-doctor. Runs are interleaved, and the
-first round is dropped. Memory is the peak of the largest single process.
+Run it from the test environment. ENV holds PyTorch with gpu-doctor and cuda-doctor. --fleet times that many simulated
+nodes against clush instead, through a real sshd, and needs root. Runs are interleaved, and the first round is dropped.
+Memory is the peak of the largest single process; in a fleet, on the controller.
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -18,6 +20,8 @@ import time
 import venv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from scripts.private_network import private_network
 
 DOCTOR = str(Path(sys.executable).with_name("accel-doctor"))
 DRIVER = Path(__file__).parent.parent / "tests/lab/driver.c"
@@ -85,13 +89,36 @@ def training_log(path: Path, megabytes: int) -> str:
     return str(path)
 
 
+def compare(jobs: Mapping[str, Job], count: int) -> None:
+    rounds = [[timed(*job) for job in jobs.values()] for _ in range(count + 1)][1:]
+    for title, figures in zip(jobs, zip(*rounds, strict=True), strict=True):
+        seconds, megabytes = (statistics.median(column) for column in zip(*figures, strict=True))
+        print(f"{title:32}{seconds:6.2f} s {megabytes:5.0f} MB")
+
+
+def compare_fleets(folder: Path, count: int, rounds: int) -> None:
+    nodes, node_set = [f"gpu{number}" for number in range(count)], f"gpu[0-{count - 1}]"
+    options = ["--quick", "--python", sys.executable, "--format=json"]
+    with private_network(folder, nodes) as network:
+        network.start_sshd(dict.fromkeys(nodes, cards(folder, 4)))
+        clush = [Path(DOCTOR).with_name("clush"), "-f", 64, "-w", node_set, DOCTOR, "check", *options]
+        fleet = [DOCTOR, "fleet", node_set, *options, "--output=fleet.json"]
+        compare({"clush": (network.inside(*clush), {}), "fleet": (network.inside(*fleet), {})}, rounds)
+    statuses = [node["status"] for node in json.loads((folder / "fleet.json").read_text())["nodes"].values()]
+    print(f"{statuses.count('examined')} of {count} nodes were examined in the last round")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rivals", type=Path, metavar="ENV")
+    parser.add_argument("--fleet", type=int, metavar="NODES")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if arguments.fleet:
+            compare_fleets(folder, arguments.fleet, arguments.rounds)
+            return
         small, large = (training_log(folder / f"{size}.log", size) for size in (10, 100))
         jobs: dict[str, Job] = {
             "import TensorFlow and multiply": ([sys.executable, "-c", FLOOR], {}),
@@ -111,10 +138,7 @@ def main() -> None:
             jobs["check --quick, PyTorch"] = quick(arguments.rivals, **kepler)
             jobs["gpu-doctor --check, PyTorch"] = [str(arguments.rivals / "bin/gpu-doctor"), "--check"], kepler
             jobs["cuda-doctor, PyTorch"] = [str(arguments.rivals / "bin/cuda-doctor")], kepler
-        rounds = [[timed(*job) for job in jobs.values()] for _ in range(arguments.rounds + 1)][1:]
-    for title, figures in zip(jobs, zip(*rounds, strict=True), strict=True):
-        seconds, megabytes = (statistics.median(column) for column in zip(*figures, strict=True))
-        print(f"{title:32}{seconds:6.2f} s {megabytes:5.0f} MB")
+        compare(jobs, arguments.rounds)
 
 
 if __name__ == "__main__":

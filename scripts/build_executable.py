@@ -48,6 +48,8 @@ def data_files() -> list[Path]:
 def build(output: Path, work: str) -> Path:
     from PyInstaller.__main__ import run
 
+    if Path(sys.base_prefix, "conda-meta").is_dir():  # its libgcc_s runs on an older glibc than the system's
+        os.environ["LD_LIBRARY_PATH"] = f"{sys.base_prefix}/lib"
     options = ["--onefile", "--noconfirm", "--noupx", "--log-level=WARN", "--name=accel-doctor", f"--paths={PROJECT}"]
     options += [f"--distpath={output}", f"--workpath={work}", f"--specpath={work}", "--collect-all=chardet"]
     options += [f"--hidden-import={name}" for name in (*module_names(), *IMPORTED_BY_NAME)]

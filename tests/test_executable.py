@@ -1,6 +1,7 @@
 """The one-file executable, built for real. One test, so that parallel workers do not each build it."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,12 +9,18 @@ from scripts.build_executable import MOST_BYTES
 from tests import samples
 from tests.lab.cluster import Cluster
 from tests.lab.environment import write
-from tests.lab.machine import GT730, Answer
+from tests.lab.machine import GT730, Answer, Machine
 from tests.lab.sources import PROJECT
+from tests.lab.tools import tool
 
 SHOWS_ITS_WORLD = """
 import json, os, sys
 json.dump([dict(os.environ), open("/proc/self/maps").read()], open(sys.argv[1], "w"))
+"""
+# As the real one starts nvidia-modprobe.
+STARTS_A_HELPER = """
+int system(const char *);
+int cuInit(int flags) { system("/usr/bin/env > %s/helper.env"); return 100; }
 """
 
 
@@ -36,7 +43,7 @@ def test_it_builds_and_works_alone(machine, python36, tmp_path):
 
     proves_the_card_with_no_python(doctor)
     examines_python_36_and_leaks_nothing(doctor, python36, tmp_path)
-    keeps_its_libraries_from_the_drivers_tools(doctor, tmp_path)
+    keeps_its_libraries_from_the_drivers_children(doctor.file, tmp_path)
     reads_and_writes_every_format(doctor, tmp_path)
     is_sent_to_a_node_and_controls_a_fleet(doctor, python36, tmp_path)
     assert "has no OpenCL" in doctor.run("opencl").words
@@ -61,11 +68,13 @@ def examines_python_36_and_leaks_nothing(doctor, python36, folder):
     assert "_MEI" not in mapped + json.dumps(variables) + answer.out
 
 
-def keeps_its_libraries_from_the_drivers_tools(doctor, folder):
-    doctor.machine.program("nvidia-smi", f"env > {folder}/smi.env; exit 9").set(SIM_NVML_ERROR=999)
-    doctor.run("nvidia")
-    assert "_MEI" not in (folder / "smi.env").read_text()
-    doctor.machine.set(SIM_NVML_ERROR=0)
+def keeps_its_libraries_from_the_drivers_children(file, folder):
+    machine = Machine(folder / "watched").program("nvidia-smi", f"env > {folder}/smi.env; exit 9")
+    compiling = [tool("gcc"), "-shared", "-fPIC", "-xc", "-", "-o", machine.lib / "libcuda.so.1"]
+    subprocess.run(compiling, input=STARTS_A_HELPER % folder, text=True, check=True)
+    Executable(file, machine).run("nvidia")
+    for seen in ("smi.env", "helper.env"):
+        assert not re.search("_MEI|_PYI|PRELOAD", (folder / seen).read_text())
 
 
 def reads_and_writes_every_format(doctor, folder):
