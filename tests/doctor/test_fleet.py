@@ -108,6 +108,13 @@ def test_what_is_no_node_set_is_refused_before_any_ssh(cluster, tmp_path, nodes,
     assert answer.code == 2 and named in answer.err and not (tmp_path / "calls").exists()
 
 
+def test_a_node_without_the_controllers_doctor_runs_its_own(sound, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["/only/on/the/controller/accel-doctor"])
+    assert "it has no accel-doctor; install it there, or pass --send" in sound.head.run("fleet", "gpu1").words
+    write(tmp_path / "bin/accel-doctor", sound.doctor.read_text()).chmod(0o755)
+    assert sound.head.run("fleet", "gpu1").code == 0
+
+
 def test_other_refusals_name_their_cause(cluster, machine, tmp_path):
     assert "ssh, which is not on PATH" in machine.run("fleet", "gpu1").err
     assert "srun, which is not on PATH" in machine.run("fleet", "gpu1", "--via", "slurm").err

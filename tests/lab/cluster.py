@@ -12,7 +12,7 @@ from tests.lab.machine import Machine
 SSH = """
 echo "$@" | cut -c1-200 >> {folder}/calls
 while [ "$1" != -- ]; do shift; done
-export NODE={folder}/nodes/$2 TMPDIR={folder}/tmp
+export NODE={folder}/nodes/$2 TMPDIR={folder}/tmp PATH=$PATH:{folder}/bin
 [ -e "$NODE" ] || {{ echo "ssh: connect to host $2 port 22: No route to host" >&2; exit 255; }}
 echo "Welcome to $2 {{"
 exec sh -c "$3"
