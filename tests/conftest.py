@@ -16,6 +16,11 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a deadline or a download."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture
 def machine(tmp_path):
     return Machine(tmp_path / "machine")
