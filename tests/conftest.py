@@ -1,3 +1,4 @@
+import gc
 import glob
 import os
 import shutil
@@ -19,6 +20,11 @@ settings.load_profile("quick")
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a deadline or a download."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """pefile collects garbage for each file that it closes, and would walk all the collected tests each time."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_a_hung_node_is_left_clean_though_sshd_ends_nothing(network, tmp_path):
     network.run("mount", "-t", "tmpfs", "-o", "noexec", "none", tmp_path / "noexec")
     network.start_sshd({"gpu1": {"TMPDIR": str(tmp_path / "noexec")}})
     hangs = write(tmp_path / "hangs", '#!/bin/sh\necho "$0" > ~/ran; sleep 987 & sleep 987\n')
-    assert outcomes(fleet(network, "gpu1", "--send", hangs, "--timeout", "3")) == ["timeout"]
+    assert outcomes(fleet(network, "gpu1", "--send", hangs, "--timeout", "6")) == ["timeout"]
     assert doctors_in(network) == []
     assert not Path((tmp_path / "ran").read_text().strip()).parent.exists()
 

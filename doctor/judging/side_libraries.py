@@ -17,7 +17,9 @@ def weighed(candidates: list[Candidate], case: Case) -> list[Candidate]:
     for candidate in kept:
         if candidate.severity == "note" or not _is_gpu_trouble(candidate):
             continue
-        if case.snapshot.partial:
+        if case.snapshot.imagined_card and (case.snapshot.is_pinned or not case.snapshot.partial):
+            _weigh_for_a_named_card(candidate, case)
+        elif case.snapshot.partial:
             _weigh_in_a_log(candidate, case)
         elif users - {candidate.framework} and _may_be_played_down(candidate.framework):
             _weigh_beside_a_framework(candidate, case)
@@ -75,6 +77,12 @@ def _weigh_beside_a_framework(candidate: Candidate, case: Case) -> None:
         is_on_the_stack = any(party.name in own for party in failure.owners)
         if not is_on_the_stack:
             candidate.severity = "warning"
+
+
+def _weigh_for_a_named_card(candidate: Candidate, case: Case) -> None:
+    """No run can show that it does not matter, so --strict is to see it."""
+    if is_side(candidate.framework) and any(not is_side(build.framework) for build in case.snapshot.builds):
+        candidate.severity = "warning"
 
 
 def _weigh_in_a_log(candidate: Candidate, case: Case) -> None:

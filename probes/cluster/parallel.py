@@ -101,7 +101,7 @@ class _Client(ExecClient):  # type: ignore[misc]
         parallel.started.append(self.popen)
         self.streams.destroy(self.worker.SNAME_STDIN)
         self.streams.set_reader(self.worker.SNAME_STDOUT, self.popen.stdout, closefd=False)
-        # Not waited for: an ssh ControlMaster that this ssh has started keeps it open.
+        # Not waited for: a jump host's shared connection may keep it open.
         self.streams.set_reader(self.worker.SNAME_STDERR, self.popen.stderr, retain=False, closefd=False)
         return self
 

@@ -47,7 +47,8 @@ class Ssh:
         self.env = host.env
         # A node that drops packets is to count as down, and not as hung.
         connect_seconds = max(1, min(_CONNECT_SECONDS, int(seconds * 0.8)))
-        options = ("BatchMode=yes", f"ConnectTimeout={connect_seconds}", "ForwardAgent=no", "ClearAllForwardings=yes")
+        options = ["BatchMode=yes", f"ConnectTimeout={connect_seconds}", "ForwardAgent=no", "ClearAllForwardings=yes"]
+        options.append("ControlMaster=no")  # it uses a shared connection that is open, and leaves no new one behind
         self._ssh = [_tool(host, "ssh", "ssh"), "-T", "-x", *(f"-o{option}" for option in options)]
 
     def to(self, node: str, command: Sequence[str]) -> list[str]:

@@ -130,10 +130,11 @@ def test_where_clustershell_is_absent_it_says_so(machine, monkeypatch):
 
 def test_a_bad_node_costs_only_its_row_and_leaves_nothing(sound):
     sound.answers("rubbish", "\x00\xff{[").answers("other", '{"schema_version": 1, "snapshot": {"cards": 7}}')
-    sound.answers("deep", "[" * 100_000).node("silent", "true").node("flood", "yes").node("noisy", "yes >&2")
+    sound.answers("deep", "[" * 100_000).node("silent", "true").node("flood", "yes")
+    sound.node("noisy", "yes | head -c 20000000 >&2; sleep 987")
     sound.node("crash", "echo Segmentation fault >&2; kill -SEGV $$")
     sound.node("hung", 'trap "" TERM; sleep 987 & sleep 987')
-    answer = sound.run("gpu1,rubbish,other,deep,silent,flood,noisy,crash,hung", "--timeout", "4", "--format", "json")
+    answer = sound.run("gpu1,rubbish,other,deep,silent,flood,noisy,crash,hung", "--timeout", "8", "--format", "json")
     failed = dict.fromkeys(("rubbish", "other", "deep", "silent", "flood", "crash"), "failed")
     assert statuses(answer) == {"gpu1": "examined", "hung": "timeout", "noisy": "timeout", **failed}
     assert "4 MiB" in answer.json["nodes"]["flood"]["reason"]

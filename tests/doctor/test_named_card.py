@@ -128,6 +128,12 @@ def test_pins_are_judged_from_release_data(explain, text, card, roots):
     assert (answer.roots, answer.code) == (roots, len(roots))
 
 
+def test_a_side_library_that_cannot_use_the_card_is_a_warning(explain):
+    pins, flags = "onnxruntime-gpu==1.22.0\ntorch==2.1.2+cu118\n", ("--gpu", "a100", "--driver", "470")
+    assert (explain(pins, *flags).code, explain(pins, *flags, "--strict").code) == (0, 1)
+    assert explain("onnxruntime==1.22.0\ntorch==2.1.2+cu118\n", *flags, "--strict").code == 0
+
+
 def test_another_way_comes_after_the_first(explain):
     steps = explain("torch==2.2.2\ntorchvision==0.20.0\n").json["plan"]["steps"]
     assert [step["summary"].startswith("Or ") for step in steps] == [False, True]

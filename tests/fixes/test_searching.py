@@ -51,6 +51,7 @@ def trials(answer):
 def test_it_starts_from_the_date_and_settles_on_the_newest_that_works(machine, env, index, installer):
     if installer == "pip":
         (machine.bin / "uv").unlink()
+        env.add_pip()
     gears(index, works=lambda minor: minor <= 4, count=8).add("gear", "1.5.1", "2015-02-01", "")
     index.add("gear", "1.5.0", "2015-01-01", "triu = 1")
     before = contents(old_clock(index, env, gear="1.7.0"))

@@ -1,8 +1,11 @@
 """Real virtual environments that hold made-up packages."""
 
+import importlib.util
+import shutil
 import sysconfig
 import venv
 import zipfile
+from pathlib import Path
 
 from tests.lab.binaries import fatbin, library
 from tests.lab.frameworks import simulated_jax
@@ -76,9 +79,15 @@ def cudnn_8(folder, version, code=KEPLER_TO_AMPERE):
 
 class Environment:
     def __init__(self, prefix, with_pip=False):
-        venv.create(prefix, symlinks=True, with_pip=with_pip)
+        venv.create(prefix, symlinks=True)
         self.prefix, self.python = prefix, prefix / "bin/python"
         self.site = prefix / f"lib/python{sysconfig.get_python_version()}/site-packages"
+        if with_pip:
+            self.add_pip()
+
+    def add_pip(self):
+        """The real one, copied with its bytecode: ensurepip would take ten times as long."""
+        shutil.copytree(Path(importlib.util.find_spec("pip").origin).parent, self.site / "pip")
 
     def install(self, name, version, requires=(), files=None):
         for path, text in distribution(name, version, requires, files).items():
