@@ -16,7 +16,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 PACKAGES = ("doctor", "fixes", "probes")
 MOST_BYTES = 40_000_000
-# They would treble its size and the time that it takes to unpack. The patient's own NumPy is still used.
+# They are large, and every start unpacks all. The patient's own NumPy is still used.
 LEFT_OUT = ("numpy", "pyopencl")
 # Libraries name these in code that the doctor never reaches, and the packager would follow.
 NEVER_USED = (

@@ -81,7 +81,7 @@ def _weigh_beside_a_framework(candidate: Candidate, case: Case) -> None:
 
 def _weigh_for_a_named_card(candidate: Candidate, case: Case) -> None:
     """No run can show that it does not matter, so --strict is to see it."""
-    if is_side(candidate.framework) and any(not is_side(build.framework) for build in case.snapshot.builds):
+    if _stands_beside_a_framework(candidate, case):
         candidate.severity = "warning"
 
 
@@ -89,6 +89,9 @@ def _weigh_in_a_log(candidate: Candidate, case: Case) -> None:
     """A name in a pasted list is no complaint, where the list also names a framework."""
     is_shown = bool(candidate.symptoms) or any(symptom.framework == candidate.framework for symptom in case.symptoms)
     is_shown = is_shown or candidate.framework == case.snapshot.log.library
-    has_framework = any(not is_side(build.framework) for build in case.snapshot.builds)
-    if is_side(candidate.framework) and has_framework and not is_shown:
+    if _stands_beside_a_framework(candidate, case) and not is_shown:
         candidate.severity = "note"
+
+
+def _stands_beside_a_framework(candidate: Candidate, case: Case) -> bool:
+    return is_side(candidate.framework) and any(not is_side(build.framework) for build in case.snapshot.builds)

@@ -85,7 +85,8 @@ def all_clear(fleet: Fleet) -> str:
 def fleet_text(fleet: Fleet, screen: Screen) -> str:
     heading = [*screen.bold(headline(fleet)), *filter(None, screen.wrapped(when(fleet)))]
     groups = [list(_group(group, screen)) for group in fleet.groups]
-    closing = screen.wrapped(all_clear(fleet)) if all_clear(fleet) else []
+    cleared = all_clear(fleet)
+    closing = screen.wrapped(cleared) if cleared else []
     return paragraphs(heading, *groups, *map(screen.table, tables(fleet)), closing)
 
 

@@ -40,7 +40,7 @@ def too_large(name: str) -> InputError:
 
 
 class Requirements(msgspec.Struct, frozen=True, kw_only=True):
-    text: str
+    text: str  # already made plain
     path: str
     target: Target
 
@@ -61,7 +61,7 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True):
 
     def _lines(self, text: str, path: str, markers: dict[str, str], read: set[str]) -> Iterator[Line]:
         """Follows -r, but not out of the first file's folder: the file may be a stranger's."""
-        text, top = plain(text), os.path.dirname(os.path.realpath(self.path))
+        top = os.path.dirname(os.path.realpath(self.path))
         read.add(os.path.realpath(path))
         for line in conda_lines(text, path, markers) if is_environment_file(text) else pip_lines(text, markers):
             file = os.path.realpath(os.path.join(os.path.dirname(path), line.file)) if isinstance(line, Include) else ""
@@ -77,7 +77,7 @@ def _text_of(path: str) -> str:
     if os.path.getsize(path) > MAX_CHARACTERS:
         raise too_large(path)
     with open(path, "rb") as file:
-        return "".join(decoded(byte_blocks(file, path), path))
+        return plain("".join(decoded(byte_blocks(file, path), path)))
 
 
 class _Pinned:

@@ -15,6 +15,7 @@ from doctor.results.report import Report
 from doctor.workflows.census import Census
 from doctor.workflows.comparison import comparable
 from doctor.workflows.diagnosis import diagnose
+from probes.access.files import files_in
 from probes.access.host import Host
 from probes.cluster.routes import Absence
 from probes.errors import InputError
@@ -88,8 +89,7 @@ def _reports_in(place: str) -> list[str]:
         raise InputError(_("{file}: there is no such file or folder.", file=place))
     if not os.path.isdir(place):
         return [place]
-    files = (os.path.join(place, name) for name in sorted(os.listdir(place)) if not name.startswith("."))
-    return list(filter(os.path.isfile, files))
+    return list(filter(os.path.isfile, files_in(place, "*")))
 
 
 def _in_natural_order(name: str) -> str:

@@ -56,16 +56,16 @@ class Draft:
         self._changes_driver = False
         self._is_hopeless = False
 
-    def add(self, step: Step, action: Action | None = None) -> None:
+    def add(self, step: Step, action: Action | None = None, *, is_instead: bool = False) -> None:
         if not any(line.step == step and line.action == action for line in self._lines):
-            self._lines.append(_Line(order=self.order, step=step, action=action))
+            self._lines.append(_Line(order=self.order, step=step, action=action, is_instead=is_instead))
 
     def advise(self, summary: str, *commands: Command) -> None:
         self.add(Step(summary, "manual", commands))
 
     def offer_instead(self, summary: str) -> None:
         """It comes after the want's other steps, also after its pins, which become a step last."""
-        self._lines.append(_Line(order=self.order, step=Step(summary, "manual", ()), action=None, is_instead=True))
+        self.add(Step(summary, "manual", ()), is_instead=True)
 
     def follow(self, advice: Advice) -> None:
         self.add(advice_step(advice, self.situation.system, has_doctor=not self.snapshot.untrusted))

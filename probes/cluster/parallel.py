@@ -146,5 +146,4 @@ class _Worker(ExecWorker):  # type: ignore[misc]
 
     def __init__(self, parallel: Parallel, seconds: float) -> None:
         self.parallel = parallel
-        options: dict[str, Any] = {"command": "", "stderr": True}
-        super().__init__(",".join(parallel.commands), None, seconds, **options)
+        super().__init__(",".join(parallel.commands), None, seconds, command="", stderr=True)

@@ -65,9 +65,9 @@ def _icds(host: Host, drivers: list[tuple[str, str]], transcript: Transcript) ->
 
 
 def _platforms(transcript: Transcript) -> Fact[tuple[str, ...]]:
-    listed = transcript.last("platforms")
     if IS_BUNDLED:
         return Unknown(Reason.LEFT_OUT.about("OpenCL"))
+    listed = transcript.last("platforms")
     if not listed:
         return Unknown(Reason.TOOL_FAILED.about("pyopencl", transcript.trouble))
     return Seen(tuple(listed["names"]), "pyopencl") if listed["names"] else Absent()

@@ -86,7 +86,7 @@ class Environment:
             self.add_pip()
 
     def add_pip(self):
-        """The real one, copied with its bytecode: ensurepip would take ten times as long."""
+        """The real one, copied with its bytecode: ensurepip is slow."""
         shutil.copytree(Path(importlib.util.find_spec("pip").origin).parent, self.site / "pip")
 
     def install(self, name, version, requires=(), files=None):
