@@ -68,6 +68,9 @@ def start() -> None:
             _stand_in_for_closed_stderr()
             # Most of a quick check is imports, whose objects all live on: collecting among them, or at exit, is waste.
             gc.set_threshold(1_000_000)
+            from doctor.commands import language
+
+            language.begin(sys.argv[1:])
             from doctor.cli import main
 
             main()

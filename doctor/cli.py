@@ -4,46 +4,35 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
-from typer.core import TyperCommand
 
 from doctor import __version__
 from doctor.commands import checking, fixing, fleet, planning, tickets
+from doctor.commands.parsing import Command, Group
 from probes.errors import InputError
 from probes.wording import _
 
 
 def _examples(*lines: str) -> str:
-    return "\n".join(["\b", _("Examples:"), *(f"  accel-doctor {line}" for line in lines)])
+    return "\n".join(f"accel-doctor {line}" for line in lines)
 
 
 app = typer.Typer(
+    cls=Group,
     help=_("Tells you why your ML accelerator does not work, and gets it working."),
     epilog=_examples("check", "fix --dry-run", 'plan --gpu "gtx 1080 ti" --framework torch', "explain ticket.txt"),
-    no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Only what follows -- is run. A stray word is a mistake, not a program."""
-        program = args[args.index("--") + 1 :] if "--" in args else []
-        rest: list[str] = super().parse_args(ctx, args)
-        words = list(ctx.params.get("program") or ())
-        if len(words) > len(program):
-            ctx.fail(_("Got unexpected extra argument ({word}). A program goes after --.", word=words[0]))
-        return rest
-
-
 def _add(name: str, command: Callable[..., None], summary: str, *examples: str) -> None:
     """Each example is what follows the command's name."""
     lines = [f"{name} {example}".strip() for example in examples]
-    app.command(name, cls=_Command, help=summary, epilog=_examples(*lines))(command)
+    app.command(name, cls=Command, help=summary, epilog=_examples(*lines))(command)
 
 
 _add(
@@ -157,8 +146,9 @@ def main() -> None:
     except OSError as error:  # a full disk, mostly
         with contextlib.suppress(OSError):  # or Python complains again as it exits
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        file = error.filename or _("the output")
-        _refuse(f"{file}: {error.strerror}.")
+        from probes.wording.system_errors import failure_of
+
+        _refuse(failure_of(error.filename or _("the output"), error))
 
 
 def _keep_only_the_named_command() -> None:
@@ -168,8 +158,8 @@ def _keep_only_the_named_command() -> None:
 
 
 def _refuse(message: str) -> NoReturn:
-    from doctor.commands.stderr import say
+    from doctor.commands.stderr import complain
     from doctor.render.safety import printable
 
-    say([f"accel-doctor: {printable(message)}"])
+    complain(printable(message))
     sys.exit(2)

@@ -4,6 +4,7 @@ from fixes.plan import Stack
 from probes.catalog.libraries import label_of, owner_of
 from probes.requirements import requirement_name
 from probes.wording import _
+from probes.wording.lists import joined
 
 _CONDA_LABELS = {"cudatoolkit": "CUDA", "cudnn": "cuDNN"}
 
@@ -14,7 +15,7 @@ def stack_in_words(stack: Stack) -> str:
     for name, version in stack.packages.items():
         if not name.startswith("nvidia-") and not version.startswith(("<", ">")):
             parts.append(f"{_label(name)} {version}".strip())
-    return ", ".join(parts)
+    return joined(*parts)
 
 
 def download_in_words(megabytes: int | None) -> str:

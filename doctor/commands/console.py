@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import unicodedata
 from typing import TextIO
 
 import typer
@@ -12,8 +13,10 @@ from doctor.render.screen import Screen
 from fixes.applying.files import write_atomically
 from probes.errors import InputError
 from probes.wording import _
+from probes.wording.system_errors import reason_of
 
 NARROWEST, WIDEST = 40, 100
+_YES, _NO = ("y", "yes", "是"), ("", "n", "no", "否")
 
 
 def screen_of(stream: TextIO) -> Screen:
@@ -44,7 +47,7 @@ def emit(text: str, output: str | None = None, *, is_document: bool = False) -> 
             _(
                 "--output: {file} cannot be written ({error}), so the result is above.",
                 file=output,
-                error=error.strerror,
+                error=reason_of(error),
             )
         ) from None
 
@@ -74,10 +77,16 @@ def agreed(question: str, yes: bool) -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         say([_("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.")])
         return False
+    while (answer := _answer_to(question)) not in (*_YES, *_NO):
+        say([_("Answer y for yes, or n for no.")])
+    if answer in _NO:
+        say([_("Nothing was changed.")])
+    return answer in _YES
+
+
+def _answer_to(question: str) -> str:
     try:
-        if typer.confirm(question, default=False, err=True):
-            return True
+        typed: str = typer.prompt(f"{question} [y/N]", default="", show_default=False, err=True)
     except typer.Abort:
         raise KeyboardInterrupt from None
-    say([_("Nothing was changed.")])
-    return False
+    return unicodedata.normalize("NFKC", typed).strip().lower()  # a Chinese keyboard may type full-width letters

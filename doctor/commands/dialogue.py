@@ -5,7 +5,6 @@ import sys
 from doctor.commands.console import agreed, emit, screen_of, tell
 from doctor.commands.output import on_screen
 from doctor.commands.stderr import say
-from doctor.render.screen import padded
 from doctor.results.report import Report, root_causes
 from fixes.wants import Command
 from probes.model.terms import Os
@@ -41,8 +40,9 @@ class Terminal:
         return agreed(question, self._yes)
 
     def sum_up(self, before: Report, after: Report) -> None:
-        say(["", *self._standing(_("Before"), before), *self._standing(_("After"), after), ""])
+        say(["", *self._screen.aligned([(_("Before"), _standing(before)), (_("After"), _standing(after))]), ""])
 
-    def _standing(self, label: str, report: Report) -> list[str]:
-        causes = dict.fromkeys(finding.id for finding in root_causes(report))
-        return self._screen.wrapped(joined(*causes) or _("no fault"), padded(label, 7) + " ")
+
+def _standing(report: Report) -> str:
+    causes = dict.fromkeys(finding.id for finding in root_causes(report))
+    return joined(*causes) or _("no fault")

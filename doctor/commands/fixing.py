@@ -79,6 +79,7 @@ def undo(
     from fixes.applying.apply import changeable_prefix, environment_of
     from fixes.applying.journal import Record, locked
     from fixes.applying.undo import Undo, not_restored
+    from probes.wording.lists import passage
 
     screen = screen_of(sys.stdout)
     prefix = environment_of(host_of(context, timeout), python)
@@ -97,7 +98,7 @@ def undo(
             way_out = _(
                 "To keep the environment as it is and give up this undo, delete {folder}.", folder=record.folder
             )
-            tell(" ".join((refusal, _("Nothing was changed."), way_out)))
+            tell(passage(refusal, _("Nothing was changed."), way_out))
             raise typer.Exit(1)
         lines = [line for change in undoing.changes() for line in screen.wrapped(change, "  - ")]
         emit(paragraphs([_("In {folder}:", folder=prefix), *lines]))

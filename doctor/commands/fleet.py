@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from doctor.commands import options
+from doctor.commands import language, options
 from probes.errors import InputError
 from probes.wording import _
 
@@ -65,7 +65,7 @@ def fleet(
         seconds=host.deadline(_SECONDS[depth]),
         at_once=fanout,
     )
-    archive = None if save is None else Archive(save)
+    archive = None if save is None else Archive(save, language.for_json())
     with display_here()() as progress:
         result = examine_fleet(host, plan, archive, progress)
     show_fleet(result, form, output)

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 
 import typer
 
+from doctor.commands.language import can_show
 from doctor.sources.machine import Machine, ProgressDisplay, no_progress
 from probes.access.host import Host
 from probes.examination.request import Request
+from probes.wording import spoken
 
 
 def host_of(context: typer.Context, timeout: float | None) -> Host:
@@ -24,7 +26,7 @@ def machine_of(context: typer.Context, timeout: float | None, request: Request) 
 
 def display_here() -> ProgressDisplay:
     can_animate = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return _spinner if can_animate else no_progress
+    return _spinner if can_animate and can_show(sys.stderr, spoken()) else no_progress
 
 
 @contextlib.contextmanager

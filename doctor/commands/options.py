@@ -83,14 +83,21 @@ Quick = Annotated[bool, typer.Option("--quick", help=_("Import no framework and 
 Deep = Annotated[
     bool,
     typer.Option(
-        "--deep", help=_("Also train a step, save and load a model, build an LSTM, and import every ML package.")
+        "--deep",
+        help=_(
+            "Also train a step, save and load a model, build an LSTM, import every ML package, "
+            "and test the card's memory."
+        ),
     ),
 ]
 Timeout = Annotated[
     float | None,
     typer.Option(
         metavar="SECONDS",
-        help=_("Deadline for each child process. Default: 30 for a probe, 180 for a framework or your program."),
+        help=_(
+            "Deadline for each child process. "
+            "Default: 30 for a probe, 60 for an import, 180 for a framework or your program."
+        ),
     ),
 ]
 Connect = Annotated[bool, typer.Option("--connect", help=_("May contact the configured TPU, and validate on it."))]

@@ -5,10 +5,11 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from doctor.render.reply import GREETING
+from doctor.render.reply import greetings
 from fixes.applying.files import write_atomically
 from probes.errors import InputError
 from probes.wording import _
+from probes.wording.system_errors import reason_of
 
 SUFFIX = ".reply.md"
 
@@ -17,9 +18,8 @@ def is_earlier_reply(path: str) -> bool:
     """The name alone does not tell, since a ticket may have any name."""
     if not path.endswith(SUFFIX) or os.path.islink(path) or not os.path.isfile(path):
         return False
-    greeting = str(GREETING).encode()
     with contextlib.suppress(OSError), open(path, "rb") as file:
-        return file.read(len(greeting)) == greeting
+        return file.readline(1000).startswith(greetings())
     return False
 
 
@@ -74,4 +74,4 @@ def _identity(path: str) -> str:
 
 
 def _unwritable(path: str, error: OSError) -> InputError:
-    return InputError(_("--output: {file} cannot be written ({error}).", file=path, error=error.strerror))
+    return InputError(_("--output: {file} cannot be written ({error}).", file=path, error=reason_of(error)))

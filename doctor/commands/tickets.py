@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from doctor.commands import options
+from doctor.commands import language, options
 from probes.errors import InputError
-from probes.wording import _
+from probes.wording import _, spoken
 
 if TYPE_CHECKING:
     from doctor.results.listings import Triage
@@ -69,7 +69,7 @@ def _triage(places: list[str], reading: "Reading", form: options.Form, output: s
     from doctor.render.listings import triage_table
     from doctor.workflows.triage import answer, ticket_files, triage
 
-    result = triage(answer(file, reading).ticket for file in ticket_files(places, is_earlier_reply))
+    result = triage(answer(file, reading, spoken()).ticket for file in ticket_files(places, is_earlier_reply))
     show_tables(_("Triage"), [triage_table(result)], result, form, output)
     _end_triage(result)
 
@@ -88,13 +88,12 @@ def _reply(file: str, reading: "Reading", output: str | None) -> None:
     from doctor.commands.console import emit
     from doctor.render.reply import reply_text
     from doctor.results.report import exit_code_of
-    from doctor.sources.files import read_file
-    from doctor.workflows.diagnosis import diagnose
+    from doctor.workflows.triage import diagnosed
 
     if output and os.path.realpath(output) == os.path.realpath(file):
         raise InputError(_("--output: {file} is the ticket itself.", file=output))
-    report = diagnose(read_file(file, reading)).report
-    emit(reply_text(report), output, is_document=True)
+    report, its_language = diagnosed(file, reading, language.asked())
+    emit(reply_text(report, its_language), output, is_document=True)
     raise typer.Exit(exit_code_of(report, strict=reading.strict))
 
 
@@ -113,14 +112,15 @@ def _reply_to_each(places: list[str], reading: "Reading", output: str | None) ->
     folder = None if output is None else ReplyFolder(output, places, files)
     tickets = []
     for file in files:
-        ticket, report = answer(file, reading)
-        if report and folder:
+        ticket, report, its_language = answer(file, reading, language.asked())
+        reply = reply_text(report, its_language) if report else None
+        if reply and folder:
             try:
-                folder.write(file, reply_text(report))
+                folder.write(file, reply)
             except InputError as error:
                 ticket = msgspec.structs.replace(ticket, exit_code=2, refusal=str(error))
-        elif report:
-            emit(f"==> {printable(file)} <==\n\n{reply_text(report)}\n", is_document=True)
+        elif reply:
+            emit(f"==> {printable(file)} <==\n\n{reply}\n", is_document=True)
         tickets.append(ticket)
     result = triage(tickets)
     if folder:
@@ -174,11 +174,12 @@ def diff(
 def _diff_many(places: list[str], form: options.Form, output: str | None) -> None:
     from doctor.commands.fleet import show_fleet
     from doctor.workflows.fleet import compare_saved
+    from probes.wording.lists import labelled
 
     result = compare_saved(places)
     show_fleet(result, form, output)
     if unread := [name for name, node in result.nodes.items() if node.reason]:
-        raise InputError(f"{unread[0]}: {result.nodes[unread[0]].reason}")
+        raise InputError(labelled(unread[0], result.nodes[unread[0]].reason or ""))
 
 
 def _diff_two(a: str, b: str, form: options.Form, output: str | None) -> None:

@@ -157,7 +157,7 @@ def _from_symptoms(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> Candi
     return Candidate(
         rule=rule,
         severity=_severity_of_symptoms(rule, ranked),
-        title=translated(best.meaning) if best.meaning else str(rule.title),
+        title=_title_of(best, case) or str(rule.title),
         evidence=_quotes(ranked),
         framework=_framework_of(rule, ranked, case),
         wants=(Pin(requirements=pins),) if pins else _usual_wants(rule, case),
@@ -166,6 +166,14 @@ def _from_symptoms(rule: Rule, symptoms: Sequence[Symptom], case: Case) -> Candi
         certain=best.certain,
         symptoms=ranked,
     )
+
+
+def _title_of(symptom: Symptom, case: Case) -> str | None:
+    if case.snapshot.from_screen:
+        from probes.wording.rewording import in_spoken_language
+
+        return in_spoken_language(symptom.meaning or "")
+    return translated(symptom.meaning or "")
 
 
 def _severity_of_symptoms(rule: Rule, symptoms: Sequence[Symptom]) -> Severity:

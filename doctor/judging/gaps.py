@@ -12,7 +12,7 @@ from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.kinds import in_words, place_in_words
-from probes.wording.lists import joined, shortened
+from probes.wording.lists import joined, passage, shortened
 
 
 def gaps(judgement: Judgement, stages: Collection[Stage]) -> tuple[str, ...]:
@@ -33,7 +33,8 @@ def _lacking_facts(judgement: Judgement, stages: Collection[Stage]) -> Iterator[
         yield from ticket_gaps(judgement)
         return
     if snapshot.log.fatal and all(candidate.severity != "error" for candidate in judgement.candidates):
-        yield _("The report does not explain a failure in the text beside it: {line}", line=snapshot.log.fatal.text)
+        line = in_words(snapshot.log.fatal.text)
+        yield _("The report does not explain a failure in the text beside it: {line}", line=line)
     if snapshot.interrupted:
         yield _("Interrupted: this report is partial.")
         return
@@ -67,7 +68,7 @@ def _still_running(program: ProgramRun) -> str:
     places = dict.fromkeys(map(place_in_words, (*own[-1:], *frames[-1:])))
     if not places:
         return stopped
-    return joined(stopped, _("It was at {places}.", places="; ".join(places)), by=" ")
+    return passage(stopped, _("It was at {places}.", places=joined(*places, by="; ")))
 
 
 def open_questions(judgement: Judgement) -> Iterator[tuple[Rule, Skipped]]:

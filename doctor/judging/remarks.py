@@ -1,5 +1,6 @@
 """What a reader should know of how the facts were come by. A remark changes no finding and no exit code."""
 
+import re
 from collections.abc import Iterator
 
 from doctor.judging.engine import Judgement
@@ -8,7 +9,7 @@ from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.versions import major
 from probes.wording import _, ngettext
-from probes.wording.lists import shortened
+from probes.wording.lists import joined, shortened
 
 _NO_DRIVER_HELPS = ("gpu.below-minimum", "gpu.not-in-build")
 
@@ -43,6 +44,13 @@ def _on_the_text(snapshot: Snapshot) -> Iterator[str]:
             snapshot.unread_attachments,
         )
     if snapshot.has_healthy_screen and snapshot.screen_untried:
-        yield _("The pasted check found no fault. It did not try: {work}.", work=shortened(snapshot.screen_untried))
+        yield _("The pasted check found no fault. It did not try: {work}.", work=_untried(snapshot.screen_untried))
     elif snapshot.has_healthy_screen:
         yield _("The pasted check found no fault.")
+
+
+def _untried(pasted: str) -> str:
+    from probes.wording.rewording import in_spoken_language
+
+    items = re.split("; |；", shortened(pasted))
+    return joined(*(in_spoken_language(item) or item for item in items), by="; ")

@@ -43,7 +43,8 @@ def _unexplained(snapshot: Snapshot, *, has_warning: bool) -> str | None:
         if not is_accounted_for(failure, [symptom for symptom in snapshot.symptoms if not is_a_crash(symptom)]):
             error = shortened(in_words(failure.error))
             return _("Why the program failed ({error}): no known fault of the environment explains it.", error=error)
-    if crash := next(filter(is_a_crash, snapshot.symptoms), None):
+    crash = next(filter(is_a_crash, snapshot.symptoms), None)
+    if crash and not snapshot.from_screen:  # a screen names a finding, and quotes no error
         return _("Why work on the GPU failed ({error}): a bug in the program does that too.", error=crash.text)
     if has_warning and not log.complaint:
         return None

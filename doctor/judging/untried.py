@@ -14,6 +14,8 @@ from probes.wording.lists import listed
 
 
 def untried(case: Case, stages: Collection[Stage]) -> tuple[str, ...]:
+    if case.snapshot.is_pinned:
+        return (_("the CUDA libraries, and lines that were not judged"),)
     if case.snapshot.partial:
         return ()
     if len(stages) < len(Stage):

@@ -11,7 +11,7 @@ from doctor.render.words import SEVERITIES
 from doctor.results.fleet import Fleet, Group, Node, Standing
 from probes.cluster.nodes import folded, nodes_by_value
 from probes.wording import N_, Message, _, ngettext
-from probes.wording.lists import joined
+from probes.wording.lists import as_sentence, joined, labelled, passage
 
 _COUNTS: dict[Standing, Message] = {
     "error": N_("{count} with a fault"),
@@ -49,7 +49,11 @@ def verdict(node: Node) -> str:
 
 def titles(group: Group) -> list[str]:
     """Each with its nodes, unless it holds for all."""
-    lines = [title if nodes == group.nodes else f"{nodes}: {title}" for title, nodes in group.titles.items()]
+    lines = [title if nodes == group.nodes else labelled(nodes, title) for title, nodes in group.titles.items()]
+    return _first_few(lines)
+
+
+def _first_few(lines: list[str]) -> list[str]:
     if len(lines) <= _MOST_TITLES:
         return lines
     return [
@@ -64,7 +68,7 @@ def tables(fleet: Fleet) -> list[Table]:
         fact = str(_FACTS.get(spread.fact, spread.fact))
         differences += [("" if row else fact, *pair) for row, pair in enumerate(spread.values.items())]
     gaps = nodes_by_value((name, gap) for name, node in fleet.nodes.items() for gap in node.inconclusive)
-    absent = [(name, f"{verdict(node)}: {node.reason}") for name, node in fleet.nodes.items() if node.reason]
+    absent = [(name, labelled(verdict(node), node.reason)) for name, node in fleet.nodes.items() if node.reason]
     every = [
         Table(title=_("Differences"), rows=differences),
         Table(title=_("Could not tell"), rows=[(nodes, gap) for gap, nodes in gaps.items()]),
@@ -78,8 +82,8 @@ def all_clear(fleet: Fleet) -> str:
     if not sound:
         return ""
     untried = list(dict.fromkeys(work for node in sound.values() for work in node.untried))
-    not_tried = _("Not tried: {work}.", work="; ".join(untried[:_MOST_TITLES])) if untried else ""
-    return joined(_("No fault found on {nodes}.", nodes=folded(sound)), not_tried, by=" ")
+    not_tried = _("Not tried: {work}.", work=joined(*_first_few(untried), by="; ")) if untried else ""
+    return passage(_("No fault found on {nodes}.", nodes=folded(sound)), not_tried)
 
 
 def fleet_text(fleet: Fleet, screen: Screen) -> str:
@@ -97,5 +101,5 @@ def _group(group: Group, screen: Screen) -> Iterator[str]:
     yield screen.painted(cause, group.severity) + first.removeprefix(cause)
     yield from rest
     for title in titles(group):
-        yield from screen.bold(f"{title}.", "  ")
+        yield from screen.bold(as_sentence(title), "  ")
     yield from step_lines(group.plan, "linux", screen)

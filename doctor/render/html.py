@@ -18,7 +18,8 @@ from doctor.results.fleet import Fleet
 from fixes.plan import Plan
 from fixes.stack_words import stack_in_words
 from probes.model.terms import Os
-from probes.wording import _
+from probes.wording import _, spoken
+from probes.wording.lists import as_sentence
 
 
 def _rendered(**values: object) -> str:
@@ -29,7 +30,8 @@ def _rendered(**values: object) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template("page.html").render(_=_, standing_of=standing_of, **values) + "\n"
+    page = environment.get_template("page.html")
+    return page.render(_=_, as_sentence=as_sentence, standing_of=standing_of, language=spoken(), **values) + "\n"
 
 
 def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:

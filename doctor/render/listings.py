@@ -17,7 +17,7 @@ from doctor.results.listings import (
     Variants,
 )
 from probes.wording import N_, _, ngettext
-from probes.wording.lists import joined
+from probes.wording.lists import as_sentence, joined, labelled, passage
 
 _GROUPS = {
     HARMLESS: N_("no fault"),
@@ -84,13 +84,13 @@ def variants_table(variants: Variants) -> Table:
 
 
 def page_table(page: Page) -> Table:
-    return Table(title=f"{page.id}: {page.title}", note=" ".join([page.text, *page.cures]))
+    return Table(title=labelled(page.id, page.title), note=passage(page.text, *page.cures))
 
 
 def page_text(page: Page, screen: Screen) -> str:
     heading = [
         f"{screen.painted(page.id, 'bold')} ({SEVERITIES[page.severity]})",
-        *screen.wrapped(f"{page.title}.", "  "),
+        *screen.wrapped(as_sentence(page.title), "  "),
     ]
     label = _("Cure:")
     cures = [line for cure in page.cures for line in screen.wrapped(cure, f"  {label} ")]

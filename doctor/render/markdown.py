@@ -21,7 +21,7 @@ from fixes.plan import Plan
 from fixes.stack_words import stack_in_words
 from probes.model.terms import Os
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import joined, labelled
 
 COMMENT_LIMIT = 65536  # GitHub's
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "://": ":&#8203;//"}  # no tags, mentions or links
@@ -89,7 +89,7 @@ def fleet_markdown(result: Fleet) -> str:
 
 def _finding(finding: Finding) -> str:
     cause = finding.caused_by and _("follows from {finding}", finding=f"`{finding.caused_by}`")
-    lines = [f"- **`{finding.id}`** ({joined(standing_of(finding), cause)}): {escaped(finding.title)}"]
+    lines = [labelled(f"- **`{finding.id}`** ({joined(standing_of(finding), cause)})", escaped(finding.title))]
     for evidence in finding.evidence:
         source = evidence.source and f" ({escaped(evidence.source)})"
         lines.append(f"  - {escaped(evidence.text)}{source}")

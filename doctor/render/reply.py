@@ -3,22 +3,32 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from typing import get_args
 
 from doctor.render.safety import fenced, printable, quoted
 from doctor.render.words import untried_line
 from doctor.results.report import MISTAKE, Finding, Report, root_causes
-from probes.wording import N_, _
-from probes.wording.lists import joined
+from probes.model.terms import Language
+from probes.wording import N_, _, catalogue, speaking
+from probes.wording.lists import CHINESE_PUNCTUATION, as_sentence, joined, passage
 
 GREETING = N_("Thank you for the report.")
-_CODE_OR_WORD = re.compile(r"(?<!\S)\(?`[^`]+`[.,;:)]*(?!\S)|(?P<word>\S+)")
+_IN_A_WORD = rf"[^\s{CHINESE_PUNCTUATION}]"
+_CODE_OR_WORD = re.compile(rf"(?<!{_IN_A_WORD})\(?`[^`]+`[.,;:)]*(?!{_IN_A_WORD})|(?P<word>{_IN_A_WORD}+)")
 # What Markdown or a tracker would take for a tag, link, mention, reference, formula or emphasis.
 _LIVE = re.compile(r"[@<>\[\]`*~#$&|\\]|://|www\.|(?<![^\W_])_|_(?![^\W_])|:\w+:|\bGH-\d", re.IGNORECASE)
 
 
-def reply_text(report: Report) -> str:
-    opening = joined(str(GREETING), *map(_inert, report.remarks), by=" ")
-    return joined(opening, *_verdict(report), *_steps(report), *_question(report), by="\n\n") + "\n"
+def greetings() -> tuple[bytes, ...]:
+    """How a reply begins, in each language."""
+    return tuple(catalogue(language).gettext(GREETING.template).encode() for language in get_args(Language))
+
+
+def reply_text(report: Report, language: Language) -> str:
+    """The language is the one that the report is in."""
+    with speaking(language):
+        opening = passage(str(GREETING), *map(_inert, report.remarks))
+        return joined(opening, *_verdict(report), *_steps(report), *_question(report), by="\n\n") + "\n"
 
 
 def _verdict(report: Report) -> Iterator[str]:
@@ -28,7 +38,7 @@ def _verdict(report: Report) -> Iterator[str]:
         yield from _deciding_line(finding)
     mistake = _mistake(report)
     if mistake:
-        yield _inert(f"{mistake.title}.")
+        yield _inert(as_sentence(mistake.title))
         yield from _deciding_line(mistake)
     if roots:
         return
@@ -36,7 +46,7 @@ def _verdict(report: Report) -> Iterator[str]:
         yield _("I cannot tell the cause from what you sent.")
         return
     if not mistake:
-        yield joined(_("I see no known fault in what you sent."), _inert(untried_line(report)), by=" ")
+        yield passage(_("I see no known fault in what you sent."), _inert(untried_line(report)))
     yield _harmless(report)
 
 
@@ -73,7 +83,7 @@ def _harmless(report: Report) -> str:
             titles.append(_inert(finding.title))
     if not titles:
         return ""
-    return _("Some lines look alarming but are harmless: {titles}.", titles="; ".join(dict.fromkeys(titles)))
+    return _("Some lines look alarming but are harmless: {titles}.", titles=joined(*dict.fromkeys(titles), by="; "))
 
 
 def _steps(report: Report) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A terminal, at any width, with or without colour and Unicode."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -8,9 +9,12 @@ import msgspec
 from doctor.render.safety import printable, quoted
 from doctor.render.table import Table
 from probes.model.terms import Os
+from probes.wording.lists import CHINESE_PUNCTUATION
 
 _COLOURS = {"ok": "32", "error": "31", "warning": "33", "unknown": "2", "note": "2", "bold": "1", "command": "36"}
 _NARROWEST_COLUMN = 12
+_JOINER = "\u2060"  # forbids a line break
+_WORD = rf"[^\s{CHINESE_PUNCTUATION}]+"
 
 
 def width_of(text: str) -> int:
@@ -31,10 +35,15 @@ def _wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
         return textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
     import wcwidth
 
-    # Unicode's own rules would also break inside a path.
-    return wcwidth.wrap(
-        text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False, line_break="ascii"
-    )
+    lines = wcwidth.wrap(re.sub(_WORD, _held_together, text), width, initial_indent=first, subsequent_indent=rest)
+    return [line.replace(_JOINER, "") for line in lines]
+
+
+def _held_together(word: re.Match[str]) -> str:
+    """Chinese may break between any two characters. Unicode's rules would also break a path, an option or a name."""
+    if "/" in word[0] or "\\" in word[0]:
+        return _JOINER.join(word[0])
+    return re.sub("(?<=[!-~])(?=[!-~])", _JOINER, word[0])
 
 
 def paragraphs(*blocks: Sequence[str]) -> str:
@@ -53,6 +62,11 @@ class Screen(msgspec.Struct, frozen=True, kw_only=True):
         """`first` begins the first line. The others are indented as far, unless `rest` is given."""
         indent = " " * width_of(first) if rest is None else rest
         return _wrap(printable(text), self.width, first, indent) or [first.rstrip()]
+
+    def aligned(self, rows: Sequence[tuple[str, str]]) -> list[str]:
+        """Labels, each with its text."""
+        width = max((width_of(label) for label, _text in rows), default=0)
+        return [line for label, text in rows for line in self.wrapped(text, padded(label, width) + "  ")]
 
     def bold(self, text: str, first: str = "") -> list[str]:
         return [self.painted(line, "bold") for line in self.wrapped(text, first)]

@@ -18,8 +18,8 @@ from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.versions import series
 from probes.wording import N_, Message, _, ngettext
-from probes.wording.kinds import in_words
-from probes.wording.lists import joined, listed
+from probes.wording.kinds import TASKS, in_words
+from probes.wording.lists import joined, labelled, listed
 
 _INTERFACES = {"xpu": "XPU", "directml": "DirectML", "vulkan": "Vulkan"}
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
@@ -252,7 +252,7 @@ def _runs(report: Report, framework: str) -> str:
         if run.framework == framework:
             by_device.setdefault(run.device.upper(), []).append(run)
     results = [_on_device(device, runs) for device, runs in by_device.items()]
-    return f"{label_of(framework)}: {joined(*results, by='; ')}"
+    return labelled(label_of(framework), joined(*results, by="; "))
 
 
 def _on_device(device: str, runs: list[Run]) -> str:
@@ -260,12 +260,13 @@ def _on_device(device: str, runs: list[Run]) -> str:
     if failed == ["import"]:
         return _("the import failed")
     if failed and runs[0].status == "passed":
-        return _("{device} failed ({tasks})", device=device, tasks=joined(*failed))
+        return _("{device} failed ({tasks})", device=device, tasks=joined(*(str(TASKS[task]) for task in failed)))
     if failed:
         return _("{device} failed", device=device)
     if runs[0].status == "skipped":
         return _("{device} not tried ({reason})", device=device, reason=runs[0].detail)
-    if others := [run.detail or run.task for run in runs[1:] if run.task != "matmul" and run.status == "passed"]:
+    passed = [run for run in runs[1:] if run.task != "matmul" and run.status == "passed"]
+    if others := [run.detail or str(TASKS[run.task]) for run in passed]:
         return _("{device} passed, also {tasks}", device=device, tasks=joined(*others))
     if runs[0].detail:
         return _("{device} passed ({remark})", device=device, remark=runs[0].detail)

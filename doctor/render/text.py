@@ -7,7 +7,7 @@ from doctor.render.heading import subject_line, wanted_line
 from doctor.render.safety import printable
 from doctor.render.screen import Screen, padded, paragraphs, width_of
 from doctor.render.summary import card_text, summary
-from doctor.render.words import ASK, MARKS, SEVERITIES, untried_line
+from doctor.render.words import ASK, MARKS, SEVERITIES, plan_heading, untried_line
 from doctor.results.assessment import AssessedReport
 from doctor.results.report import MISTAKE, Finding, Report, root_causes
 from fixes.plan import Plan
@@ -15,7 +15,7 @@ from fixes.stack_words import stack_in_words
 from probes.model.facts import seen
 from probes.model.terms import Os
 from probes.wording import _, ngettext
-from probes.wording.lists import joined
+from probes.wording.lists import as_sentence, joined, labelled, passage
 
 _ASCII_MARKS = {"ok": "+", "error": "X", "warning": "!", "unknown": "-"}
 _LABEL_WIDTH = 12
@@ -33,12 +33,10 @@ def report_text(assessed: AssessedReport, screen: Screen, area: str | None = Non
 
 def plan_text(report: Report, screen: Screen) -> str:
     """For `plan`: the card and the stack, then the steps."""
-    heading = []
-    for card in dict.fromkeys(map(card_text, seen(report.snapshot.cards) or ())):
-        heading += screen.wrapped(card, padded(_("Card"), 6) + " ")
+    rows = [(_("Card"), card) for card in dict.fromkeys(map(card_text, seen(report.snapshot.cards) or ()))]
     if stack := report.plan.stack:
-        words = joined(_driver_branch(stack.driver_branch), stack_in_words(stack))
-        heading += screen.wrapped(words, padded(_("Stack"), 6) + " ")
+        rows.append((_("Stack"), joined(_driver_branch(stack.driver_branch), stack_in_words(stack))))
+    heading = screen.aligned(rows)
     if report.snapshot.hypothetical and not (report.root_cause or report.inconclusive):
         return paragraphs(heading, list(_plan(report.plan, report.snapshot.os, screen)))
     closing = _closing(report, screen) if report.inconclusive or not report.plan.steps else []
@@ -89,11 +87,9 @@ def _closing(report: Report, screen: Screen) -> list[str]:
         lines += [str(ASK), "  " + screen.painted(report.ask, "command")]
     if lines or root_causes(report):
         return lines
-    if report.snapshot.is_pinned:
-        return screen.wrapped(_("No fault found in the lines that were judged. Not tried: the CUDA libraries."))
-    if report.snapshot.partial:
+    if report.snapshot.partial and not report.untried:
         return [_("No known fault shows in the text.")]
-    return screen.wrapped(joined(_("No fault found."), untried_line(report), by=" "))
+    return screen.wrapped(passage(_("No fault found."), untried_line(report)))
 
 
 def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:
@@ -102,11 +98,10 @@ def _finding(finding: Finding, report: Report, screen: Screen) -> Iterator[str]:
         remarks.append(_("suspected"))
     name = screen.painted(finding.id, finding.severity)
     yield f"{name} ({joined(*remarks)})" if remarks else name
-    yield from screen.bold(f"{finding.title}.", "  ")
+    yield from screen.bold(as_sentence(finding.title), "  ")
     for evidence in finding.evidence:
-        yield from screen.wrapped(
-            f"{evidence.source}: {evidence.text}" if evidence.quoted_from else evidence.text, "  - "
-        )
+        text = labelled(evidence.source or "", evidence.text) if evidence.quoted_from else evidence.text
+        yield from screen.wrapped(text, "  - ")
     if effects := dict.fromkeys(other.id for other in report.findings if other.caused_by == finding.id):
         yield from screen.wrapped(_("Follows from it: {findings}", findings=joined(*effects)), "  ", "    ")
 
@@ -118,13 +113,14 @@ def _notes(report: Report, screen: Screen) -> Iterator[str]:
         is_own_noise = any(evidence.quoted_from == "output" for evidence in finding.evidence)
         if finding.severity == "note" and not is_own_noise:
             lines = dict.fromkeys(evidence.source for evidence in finding.evidence if evidence.quoted_from == "log")
-            yield from screen.wrapped(f"{finding.title} ({joined(finding.id, *lines)}).", label + "  ")
+            note = _("{title} ({finding}).", title=finding.title, finding=joined(finding.id, *lines))
+            yield from screen.wrapped(note, label + "  ")
 
 
 def _plan(plan: Plan, os_name: Os | None, screen: Screen) -> Iterator[str]:
     if not plan.steps:
         return
-    yield from screen.bold(_("No stack works here. What is left:") if plan.outcome == "no-stack" else _("Plan"))
+    yield from screen.bold(plan_heading(plan))
     yield from step_lines(plan, os_name, screen)
     if plan.newest:
         words = stack_in_words(plan.newest)

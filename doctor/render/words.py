@@ -5,6 +5,7 @@ from fixes.plan import Plan
 from probes.model.facts import Absent, Fact, Seen
 from probes.wording import N_, _
 from probes.wording.kinds import in_words
+from probes.wording.lists import joined
 
 GOALS = {"cuda": "CUDA", "rocm": "ROCm", "opencl": "OpenCL", "metal": "Metal", "tpu": "TPU", "cpu": "CPU"}
 SEVERITIES = {"error": N_("error"), "warning": N_("warning"), "note": N_("note")}
@@ -48,7 +49,7 @@ def untried_line(report: Report) -> str:
     """It qualifies an all-clear, so a report with a fault has none."""
     if report.root_cause or not report.untried:
         return ""
-    return _("Not tried: {work}.", work="; ".join(report.untried))
+    return _("Not tried: {work}.", work=joined(*report.untried, by="; "))
 
 
 def standing_of(finding: Finding) -> str:
@@ -57,4 +58,4 @@ def standing_of(finding: Finding) -> str:
 
 
 def plan_heading(plan: Plan) -> str:
-    return _("No stack works here. What is left") if plan.outcome == "no-stack" else _("Plan")
+    return _("No stack works here. What is left:") if plan.outcome == "no-stack" else _("Plan")

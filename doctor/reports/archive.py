@@ -7,18 +7,21 @@ from doctor.reports.stored import to_json
 from doctor.results.report import Report
 from fixes.applying.files import write_atomically
 from probes.errors import InputError
+from probes.model.terms import Language
 from probes.wording import _
+from probes.wording.system_errors import failure_of, reason_of
 
 
 class Archive:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, language: Language) -> None:
         """Refuses before the slow work, not after it."""
         self.folder = folder
+        self.language = language  # of the reports
         self.failure: str | None = None  # a full disk must not cost the diagnosis
         try:
             os.makedirs(folder, exist_ok=True)
         except OSError as error:
-            raise InputError(f"--save: {folder}: {error.strerror}.") from None
+            raise InputError(failure_of(f"--save: {folder}", error)) from None
         if not os.access(folder, os.W_OK):
             raise InputError(_("--save: {folder} is read-only.", folder=folder))
 
@@ -29,7 +32,7 @@ class Archive:
                 self._set_aside(node, file)
             write_atomically(file, to_json(report).encode())
         except OSError as error:
-            self.failure = _("--save: {file} was not written ({error}).", file=file, error=error.strerror)
+            self.failure = _("--save: {file} was not written ({error}).", file=file, error=reason_of(error))
 
     def _set_aside(self, node: str, file: str) -> None:
         written = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(os.path.getmtime(file)))

@@ -14,8 +14,8 @@ from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.versions import numbers, series
 from probes.wording import N_, _
-from probes.wording.kinds import in_words
-from probes.wording.lists import listed
+from probes.wording.kinds import TASKS, in_words
+from probes.wording.lists import labelled, listed
 
 _NATIVE_PYTHON = Advice(
     summary=N_("Install a Python built for Apple Silicon (arm64), from python.org, Homebrew or Miniforge.")
@@ -111,7 +111,7 @@ def run_died_of_an_instruction(case: Case) -> Said:
         if framework not in foreseen:
             yield Problem(
                 title=_("{library} uses instructions that this CPU lacks", library=label_of(framework)),
-                evidence=(f"{run.task}: {in_words(run.detail)}",),
+                evidence=(labelled(str(TASKS[run.task]), in_words(run.detail)),),
                 framework=framework,
             )
 

@@ -129,11 +129,14 @@ def python_lacks_it(case: Case) -> Said:
             title = _("This Python was built without its {module} module", module=failure.wanted)
             yield traced(case, trouble, title, REBUILD_PYTHON)
             continue
+        lacking = f"Python {version}" if version else _("this Python")
         title = _(
-            "{asker} uses {name}, which Python {python} does not have",
+            "{asker} uses {name}, which {python} does not have",
             asker=asker_of(trouble),
             name=failure.wanted,
-            python=version or _("in this release"),
+            python=lacking,
         )
-        older = Advice(summary=N_("Make an environment on a Python older than {python}.", python=version or _("this")))
+        older = Advice(summary=N_("Make an environment on an older Python."))
+        if version:
+            older = Advice(summary=N_("Make an environment on a Python older than {python}.", python=version))
         yield traced(case, trouble, title, searched(trouble) if failure.asker else older)

@@ -10,6 +10,7 @@ from probes.model.facts import Absent, Unknown, seen
 from probes.model.platforms import Opencl
 from probes.wording import N_, _
 from probes.wording.kinds import in_words
+from probes.wording.lists import labelled
 
 _EFFECTS = ("plaidml.no-device", "validation.*")
 _REINSTALL = Advice(
@@ -41,7 +42,7 @@ def broken_icd(case: Case) -> Said:
         if icd.error:
             yield Problem(
                 title=_("The OpenCL driver {library} does not load", library=icd.library),
-                evidence=(f"{icd.path}: {in_words(icd.error)}",),
+                evidence=(labelled(icd.path, in_words(icd.error)),),
                 severity=_severity_beside_other_drivers(opencl),
             )
 

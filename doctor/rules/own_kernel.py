@@ -1,4 +1,4 @@
-"""What the doctor's own CUDA kernel shows. It has run on few cards, so its failure alone is a warning."""
+"""What the doctor's own CUDA kernel shows. It has not run on real cards, so its failure alone is a warning."""
 
 import re
 

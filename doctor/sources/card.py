@@ -15,6 +15,7 @@ from probes.model.snapshot import Snapshot
 from probes.nvidia import chips
 from probes.nvidia.jetson import jetson_named
 from probes.wording import _
+from probes.wording.lists import passage
 
 _SHOP_WORDS = re.compile(
     r"(?i)\b(msi|asus|evga|gigabyte|zotac|pny|palit|gainward|inno3d|galax|\d+ ?gb?|g?ddr\dx?|oc|lp)\b"
@@ -108,4 +109,4 @@ def _no_such_card(typed: str, name: str) -> InputError:
     if keys:
         sentences.append(_("Nearest: {names}.", names="; ".join(dict.fromkeys(index[key][0].name for key in keys))))
     sentences.append(_("A PCI id such as 10de:1287 also works."))
-    return InputError(" ".join(sentences))
+    return InputError(passage(*sentences))

@@ -17,9 +17,11 @@ from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
 from probes.text.clean import plain
 from probes.text.closed_screens import ScreenWatch
+from probes.text.language import LanguageWatch
 from probes.text.pins import is_environment_file, is_requirements_file
 from probes.text.scan import Scan, scan
 from probes.wording import _
+from probes.wording.system_errors import failure_of
 
 
 class _Arrival(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,24 +68,30 @@ class _Start:
         return block
 
 
-def read_file(path: str, reading: Reading | None = None) -> Snapshot:
+def read_file(path: str, reading: Reading | None = None, languages: LanguageWatch | None = None) -> Snapshot:
     """A path of - is standard input."""
     is_stdin, reading = path == "-", reading or Reading()
     try:
         with open(0 if is_stdin else path, "rb", closefd=not is_stdin) as file:
-            snapshot = source_in(file, _("standard input") if is_stdin else path, reading.target).snapshot()
+            name = _("standard input") if is_stdin else path
+            snapshot = source_in(file, name, reading.target, languages).snapshot()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        raise InputError(failure_of(path, error)) from None
     if reading.target:
         return reading.target.judging(snapshot)
     return msgspec.structs.replace(snapshot, expect=reading.expect or snapshot.expect)
 
 
-def source_in(stream: IO[bytes], name: str, target: Target | None = None) -> Source:
+def source_in(
+    stream: IO[bytes], name: str, target: Target | None = None, languages: LanguageWatch | None = None
+) -> Source:
     """With a card to judge it against, a list of requirements is read as one, and not as a log."""
     start = _Start()
     documents, reports, screens = Unwrapping(stream, name), ReportWatch(name), ScreenWatch()
-    scanned = scan(screens.passed_on(reports.passed_on(start.passed_on(documents) if target else documents)))
+    watched = start.passed_on(documents) if target else documents
+    if languages:
+        watched = (map(languages.noted, document) for document in watched)
+    scanned = scan(screens.passed_on(reports.passed_on(watched)))
     text = plain("".join(start.blocks))
     if target and not reports.count and (is_environment_file(text) or is_requirements_file(text, name)):
         if start.size > MAX_CHARACTERS:

@@ -10,7 +10,6 @@ from probes.text.excerpt import Excerpt, without_monotony, wrap_width
 from probes.text.log_facts import facts_in
 from probes.text.own_screen import printed_causes
 from probes.text.scan import Scan
-from probes.wording.kinds import in_words
 
 
 class Log(msgspec.Struct, frozen=True, kw_only=True):
@@ -61,5 +60,5 @@ def failure_beside(report: Snapshot, scanned: Scan) -> Quote | None:
             return Quote(text=symptom.text, source=symptom.source)
     for failure in pasted_failures(Excerpt(without_monotony(scanned.lines)), {}):
         if failure.frames:
-            return Quote(text=in_words(failure.error), source=failure.source)
+            return Quote(text=failure.error, source=failure.source)
     return None

@@ -18,7 +18,7 @@ from probes.model.facts import seen
 from probes.model.failures import ProgramRun
 from probes.model.snapshot import Snapshot
 from probes.wording import _
-from probes.wording.lists import listed
+from probes.wording.lists import listed, passage
 
 MAX_ROUNDS = 6  # one cure can uncover another fault
 
@@ -65,7 +65,7 @@ class Course:
         report = self._diagnosis.report
         if harm := list(self._baseline.harm(self._of_every_library(report.snapshot), self._installs)):
             way_out = _("accel-doctor fix --new-env DIR builds the stack apart from what is here.")
-            raise InstallError(" ".join([*harm, way_out]))
+            raise InstallError(passage(*harm, way_out))
         if doubts := self._baseline.doubts():
             self._dialogue.tell("", *doubts)
         return report

@@ -8,6 +8,7 @@ from doctor.results.report import Report
 from fixes.applying.running import InstallError
 from fixes.wants import Command
 from probes.wording import _
+from probes.wording.lists import passage
 
 
 class Dialogue(Protocol):
@@ -39,7 +40,7 @@ def explaining_failure(dialogue: Dialogue, state: Callable[[], str]) -> Iterator
         yield
     except (InstallError, OSError) as error:
         cause = str(error) if isinstance(error, InstallError) else _("The system said: {error}.", error=error)
-        dialogue.tell(" ".join((_("The fix failed."), cause, state())))
+        dialogue.tell(passage(_("The fix failed."), cause, state()))
         raise FixFailed from error
     except BaseException:
         dialogue.tell(state())

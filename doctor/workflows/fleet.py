@@ -19,8 +19,9 @@ from probes.access.files import files_in
 from probes.access.host import Host
 from probes.cluster.routes import Absence
 from probes.errors import InputError
-from probes.wording import _
-from probes.wording.lists import shortened
+from probes.model.terms import Language
+from probes.wording import _, speaking, spoken
+from probes.wording.lists import labelled, shortened
 
 if TYPE_CHECKING:
     from probes.cluster.visits import Round
@@ -39,7 +40,7 @@ def examine_fleet(host: Host, plan: "Round", archive: Archive | None, progress: 
         else:
             census.count(node, outcome)
             if archive:
-                archive.keep(node, outcome)
+                archive.keep(node, _said_in(archive.language, outcome))
         show_progress()
 
     def show_progress() -> None:
@@ -67,6 +68,13 @@ def _report_of(node: str, answer: str) -> Report | Absence:
         return Absence("failed", shortened(_("judging its answer crashed ({error!r})", error=error)))
 
 
+def _said_in(language: Language, report: Report) -> Report:
+    if language == spoken():
+        return report
+    with speaking(language):
+        return diagnose(report.snapshot).report
+
+
 def compare_saved(places: Sequence[str]) -> Fleet:
     """A report goes by its node's name, unless it has none or shares it: then by its file's."""
     files = list(dict.fromkeys(file for place in places for file in _reports_in(place)))
@@ -77,7 +85,7 @@ def compare_saved(places: Sequence[str]) -> Fleet:
         try:
             report = diagnose(comparable(file)).report
         except InputError as error:
-            census.count_absent(file, Absence("failed", str(error).removeprefix(f"{file}: ")))
+            census.count_absent(file, Absence("failed", str(error).removeprefix(labelled(file, ""))))
             continue
         name = report.snapshot.node or os.path.splitext(os.path.basename(file))[0]
         census.count(file if name in census.nodes else name, report)

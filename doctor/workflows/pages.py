@@ -7,6 +7,7 @@ from doctor.rules import RULES
 from fixes.wants import Advice
 from probes.errors import InputError
 from probes.wording import _
+from probes.wording.lists import passage
 
 
 def looks_like_an_id(name: str) -> bool:
@@ -18,7 +19,7 @@ def page_of(name: str) -> Page:
         sentences = [_("{name}: no such file, and no such finding id.", name=name)]
         if nearest := difflib.get_close_matches(name, RULES):
             sentences.append(_("Nearest: {names}.", names=", ".join(nearest)))
-        raise InputError(" ".join(sentences))
+        raise InputError(passage(*sentences))
     rule = RULES[name]
     return Page(
         id=rule.id,

@@ -30,7 +30,7 @@ from probes.model.machine import Packages, Python
 from probes.model.snapshot import Snapshot
 from probes.wording import _
 from probes.wording.kinds import in_words
-from probes.wording.lists import joined
+from probes.wording.lists import joined, passage
 
 SHORTEST_TRIAL_SECONDS = 30.0
 TIMES_ITS_FAILURE = 4  # a trial that has run this many times as long as the failure took is stopped
@@ -180,4 +180,4 @@ def _what_was_tried(progress: _Progress, hit_its_limit: bool, refusal: str) -> s
         sentences.append(limit)
     if complaint := " ".join(refusal.split()[-40:]):  # where nothing at all could be installed
         sentences.append(_("The installer's last refusal ended: {words}", words=complaint))
-    return " ".join(sentences)
+    return passage(*sentences)

@@ -21,7 +21,7 @@ from probes.model.failures import ProgramRun
 from probes.model.machine import Python
 from probes.model.snapshot import Snapshot
 from probes.wording import _
-from probes.wording.lists import listed
+from probes.wording.lists import listed, passage
 
 
 class Treatment(msgspec.Struct, frozen=True, kw_only=True):
@@ -114,4 +114,4 @@ def _why_nothing_is_run(python: Python | None) -> str:
     sentences = [_("No step of this plan is one that fix can run here.")]
     if python and python.kind == "system":
         sentences.append(_("This is a system Python, which it never changes; --new-env DIR builds one beside it."))
-    return " ".join(sentences)
+    return passage(*sentences)

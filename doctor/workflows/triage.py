@@ -11,12 +11,15 @@ from doctor.results.report import SCHEMA_VERSION, Report, exit_code_of
 from doctor.sources.files import Reading, read_file
 from doctor.workflows.diagnosis import diagnose
 from probes.errors import InputError
-from probes.wording import _
+from probes.model.terms import Language
+from probes.text.language import LanguageWatch
+from probes.wording import _, speaking
 
 
 class Answer(NamedTuple):
     ticket: Ticket
     report: Report | None = None  # None if the file was refused
+    language: Language = "en"  # of the report
 
 
 def ticket_files(places: Sequence[str], is_no_ticket: Callable[[str], bool]) -> list[str]:
@@ -41,10 +44,19 @@ def _files(place: str, is_no_ticket: Callable[[str], bool]) -> Iterator[str]:
         yield from itertools.filterfalse(is_no_ticket, files)
 
 
-def answer(file: str, reading: Reading) -> Answer:
+def diagnosed(file: str, reading: Reading, language: Language | None) -> tuple[Report, Language]:
+    """In the language given, or else in the ticket's own."""
+    watch = LanguageWatch()
+    snapshot = read_file(file, reading, watch)
+    language = language or watch.language()
+    with speaking(language):
+        return diagnose(snapshot).report, language
+
+
+def answer(file: str, reading: Reading, language: Language | None) -> Answer:
     """One unreadable file does not cost the others their answer."""
     try:
-        report = diagnose(read_file(file, reading)).report
+        report, language = diagnosed(file, reading, language)
     except InputError as error:
         group = NOT_THE_SCHEMA if isinstance(error, NotTheSchema) else UNREADABLE
         return Answer(Ticket(file=file, group=group, exit_code=2, refusal=str(error)))
@@ -56,7 +68,8 @@ def answer(file: str, reading: Reading) -> Answer:
         )
         return Answer(Ticket(file=file, group=UNREADABLE, exit_code=2, refusal=refusal))
     exit_code = exit_code_of(report, strict=reading.strict)
-    return Answer(Ticket(file=file, group=_group(report), exit_code=exit_code, findings=report.findings), report)
+    ticket = Ticket(file=file, group=_group(report), exit_code=exit_code, findings=report.findings)
+    return Answer(ticket, report, language)
 
 
 def _group(report: Report) -> str:

@@ -18,6 +18,7 @@ from fixes.applying.files import write_atomically
 from fixes.applying.running import uninterrupted
 from probes.errors import InputError
 from probes.wording import _
+from probes.wording.system_errors import reason_of
 
 FORMAT = 1
 HEARTBEAT_SECONDS = 0.25
@@ -209,6 +210,6 @@ def locked(prefix: str) -> Iterator[None]:
             _("{folder} is being changed by another accel-doctor. Wait until that ends.", folder=prefix)
         ) from None
     except OSError as error:
-        raise InputError(_("{folder} cannot be changed: {error}.", folder=prefix, error=error.strerror)) from None
+        raise InputError(_("{folder} cannot be changed: {error}.", folder=prefix, error=reason_of(error))) from None
     with lock:
         yield

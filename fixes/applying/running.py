@@ -16,6 +16,7 @@ from probes.errors import InputError
 from probes.model.kinds import Reason
 from probes.wording import N_, _
 from probes.wording.kinds import in_words
+from probes.wording.system_errors import reason_of
 
 _PR_SET_PDEATHSIG = 1
 _NO_UV = N_("uv is needed and is not on PATH. Get it with `pip install uv`, or from github.com/astral-sh/uv.")
@@ -65,7 +66,7 @@ def _run(host: Host, command: Command, **streams: Any) -> "subprocess.CompletedP
             return subprocess.run(resolved(host, command), env=env, cwd=empty, preexec_fn=_die_with_parent(), **streams)
         except OSError as error:
             raise InstallError(
-                _("{program} cannot be started: {error}.", program=command[0], error=error.strerror)
+                _("{program} cannot be started: {error}.", program=command[0], error=reason_of(error))
             ) from None
 
 

@@ -17,7 +17,7 @@ from fixes.wants import Advice, Command, Pin, Search
 from probes.requirements import in_short, is_version, requirement_name
 from probes.versions import major, series
 from probes.wording import _
-from probes.wording.lists import joined, listed
+from probes.wording.lists import listed, passage
 
 
 class _Line(msgspec.Struct, frozen=True, kw_only=True):
@@ -109,7 +109,7 @@ class Draft:
         replaced = {name: package for name, package in installed.items() if action.replaces(name, package.version)}
         editable = [name for name, package in replaced.items() if package.origin == "editable"]
         from_urls = [name for name, package in replaced.items() if package.origin == "url"]
-        summary = joined(summary, download_in_words(action.download_mb), _replacing(editable, from_urls), by=" ")
+        summary = passage(summary, download_in_words(action.download_mb), _replacing(editable, from_urls))
         self._installs.append(action)
         if self.situation.may_apply and not editable:
             self.add(Step(summary, "confirm", commands), action)
@@ -121,7 +121,7 @@ class Draft:
         self.replaced.add(framework)
         self._stack = self._stack or stack
         packages = stack_in_words(msgspec.structs.replace(stack, python=None))
-        self.install(action, joined(_("Install {packages}.", packages=packages), caveat, by=" "))
+        self.install(action, passage(_("Install {packages}.", packages=packages), caveat))
 
     def new_environment(
         self, framework: str, stack: Stack, caveat: str | None = None, download_mb: int | None = None
@@ -133,7 +133,7 @@ class Draft:
         first_version = next(iter(stack.packages.values()))
         folder = "./{}{}-env".format(framework, re.sub(r"\D", "", series(first_version)))
         summary = _("{stack}, in a new environment.", stack=stack_in_words(stack))
-        summary = joined(summary, caveat, download_in_words(download_mb), by=" ")
+        summary = passage(summary, caveat, download_in_words(download_mb))
         is_elsewhere = self.situation.is_elsewhere
         if self.situation.python and not is_elsewhere:
             options = ["--new-env", folder]
@@ -143,10 +143,10 @@ class Draft:
             return
         commands = installers.create_commands(stack, folder, self.snapshot.os, "conda" if stack.conda else "uv")
         if stack.conda and is_elsewhere and self.snapshot.os != "windows":
-            summary = joined(summary, _("On Linux, put the environment's lib folder on LD_LIBRARY_PATH."), by=" ")
+            summary = passage(summary, _("On Linux, put the environment's lib folder on LD_LIBRARY_PATH."))
         elif stack.conda and not is_elsewhere:  # installed like this, a library does not find conda's CUDA
             commands += (("accel-doctor", "fix", "--python", folder),)
-            summary = joined(summary, _("The last command makes its CUDA libraries reachable."), by=" ")
+            summary = passage(summary, _("The last command makes its CUDA libraries reachable."))
         self.add(Step(summary, "safe", commands))
 
     def finished(self) -> Prescription:

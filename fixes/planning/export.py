@@ -1,9 +1,8 @@
-"""A stack as a file for pip or conda."""
+"""A stack as a file for pip or conda. Its comments are English: older pips read a file in the system's encoding."""
 
 import json
 
 from fixes.plan import Stack
-from probes.wording import _
 
 
 def _pip_lines(stack: Stack) -> list[str]:
@@ -15,10 +14,10 @@ def _pip_lines(stack: Stack) -> list[str]:
 def _notes(stack: Stack) -> list[str]:
     notes = []
     if stack.driver_branch:
-        notes.append(_("NVIDIA driver branch {branch}", branch=stack.driver_branch))
+        notes.append(f"NVIDIA driver branch {stack.driver_branch}")
     if stack.conda or any("-cu11" in requirement for requirement in stack.requirements):
         notes.append(
-            _("After installing, run `accel-doctor fix` in the environment: it makes the CUDA libraries reachable.")
+            "After installing, run `accel-doctor fix` in the environment: it makes the CUDA libraries reachable."
         )
     return notes
 
@@ -31,7 +30,7 @@ def _file(notes: list[str], lines: list[str]) -> str:
 def requirements_txt(stack: Stack) -> str:
     notes = [f"Python {stack.python}"] if stack.python else []
     if stack.conda:
-        notes.append(_("Also needs, from conda-forge: {packages}", packages=" ".join(stack.conda)))
+        notes.append("Also needs, from conda-forge: " + " ".join(stack.conda))
     return _file(notes + _notes(stack), _pip_lines(stack))
 
 

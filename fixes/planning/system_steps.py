@@ -8,7 +8,7 @@ from fixes.wants import Advice
 from probes.model.machine import System
 from probes.model.nvidia import Card
 from probes.wording import _, translated
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 
 def driver_step(card: Card | None, system: System | None) -> Step:
@@ -27,7 +27,7 @@ def driver_step(card: Card | None, system: System | None) -> Step:
     recipe = recipes.driver_recipe(system, card.last_branch) if system else None
     if not recipe:
         return Step(summary, "manual")
-    return Step(f"{summary} {translated(recipe.advice)}", "manual", recipe.commands)
+    return Step(passage(summary, translated(recipe.advice)), "manual", recipe.commands)
 
 
 def _driver_summary(last_branch: int | None, on_host: bool) -> str:
@@ -53,4 +53,4 @@ def advice_step(advice: Advice, system: System | None, *, has_doctor: bool = Fal
     if advice.job and system:
         commands += recipes.job_commands(system, advice.job)
     more = str(advice.with_doctor) if advice.with_doctor and has_doctor else None
-    return Step(joined(str(advice.summary), more, by=" "), "manual", commands)
+    return Step(passage(str(advice.summary), more), "manual", commands)

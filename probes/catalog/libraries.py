@@ -12,6 +12,7 @@ from probes.catalog.entry import Entry
 from probes.catalog.names import FOLDER, library_names
 from probes.model.builds import Build
 from probes.model.machine import Package
+from probes.wording import _
 
 NUMPY = "numpy"
 OWN_KERNEL = "cuda"
@@ -39,7 +40,8 @@ def entry_of(name: str) -> Entry:
 
 
 def label_of(name: str) -> str:
-    return entry_of(name).label
+    """For people. An entry's own label may be stored in a fact."""
+    return _("CUDA driver") if name == OWN_KERNEL else entry_of(name).label
 
 
 def default_library() -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from probes.access.dispatch import Transcript, dispatch
 from probes.access.host import FRAMEWORK_SECONDS, Host
-from probes.catalog.libraries import OWN_KERNEL, entries
+from probes.catalog.libraries import OWN_KERNEL, entries, label_of
 from probes.examination.jobs import Job
 from probes.examination.request import Request
 from probes.examination.runs import runs_in, with_speedups
@@ -33,7 +33,7 @@ def validate(
     def carry_out(job: Job | Run) -> tuple[list[Run], list[Symptom]]:
         if isinstance(job, Run):
             return [job], []
-        progress(_("Multiplying with {library}", library=job.entry.label))
+        progress(_("Multiplying with {library}", library=label_of(job.entry.name)))
         transcript = _run(host, job, job.kinds, request)
         done = _with_blame_placed(host, job, request, runs_in(job, transcript))
         done = _with_each_gpu_alone(host, job, request, done)

@@ -5,3 +5,4 @@ from typing import Literal
 Os = Literal["linux", "windows", "macos"]
 Goal = Literal["cuda", "rocm", "opencl", "metal", "tpu", "cpu"]
 Depth = Literal["quick", "full", "deep"]
+Language = Literal["en", "zh-CN", "zh-TW"]

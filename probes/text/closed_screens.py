@@ -9,16 +9,19 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from probes.text.clean import plain, unprefixed
-from probes.text.own_screen import CAUSE_LINE
+from probes.text.own_screen import CAUSE_LINE, HEADING, WANTED, unwrapped
 
 _LONGEST_SCREEN = 1 << 14
 _MOST_SCREENS = 50  # a log that repeats a heading without end must not be slow to read
-_HEADING = re.compile(r"wanted:[\s>]{1,20}(?:CUDA|ROCm|OpenCL|Metal|TPU|CPU)\b")
+_HEADING = re.compile(HEADING)
 # A mark, also as a console of another code page shows it; a note; or a wrapped line's rest.
-_OWN_LINE = re.compile(r" {0,8}(?:[✓✗!?+X-]|\S{2,3}(?= [A-Z]\w+  )) +\w| {0,8}(?:Note|Harmless) | {6}")
-_SENTENCE = r"(?:[^\n]*[^.\s] *\n){0,15}?[^\n]*\.(?= *$)|[^\n]*"  # up to a full stop at a line's end
-_HEALTHY = re.compile(rf"^ {{0,8}}No fault found\.(?:\s+Not\s+tried:\s+({_SENTENCE}))?", re.MULTILINE)
-_UNDECIDED = re.compile(rf"(?:^ {{0,8}}Could not tell +(?:{_SENTENCE}) *\n?)+", re.MULTILINE)
+_OWN_LINE = re.compile(r" {0,8}(?:[✓✗!?+X-]|\S{2,3}(?= [A-Z]\w+  )) +\w| {0,8}(?:Note|Harmless|提示|[无無]害) | {6}")
+_SENTENCE = r"(?:[^\n]*[^.。\s] *\n){0,15}?[^\n]*[.。](?= *$)|[^\n]*"  # up to a full stop at a line's end
+_NO_FAULT = r"(?:No fault found\.|未发现故障。|未發現故障。)"
+_NOT_TRIED = r"(?:Not\s+tried:|未尝试：|未嘗試：)"
+_COULD_NOT_TELL = "(?:Could not tell|无法判断|無法判斷)"
+_HEALTHY = re.compile(rf"^ {{0,8}}{_NO_FAULT}(?:\s*{_NOT_TRIED}\s*({_SENTENCE}))?", re.MULTILINE)
+_UNDECIDED = re.compile(rf"(?:^ {{0,8}}{_COULD_NOT_TELL} +(?:{_SENTENCE}) *\n?)+", re.MULTILINE)
 
 
 class Closings(msgspec.Struct, kw_only=True):
@@ -47,7 +50,7 @@ class ScreenWatch:
 
     def _blanked(self, text: str, end: int) -> str:
         """Reads the screens whose heading lies before `end`. The text keeps its length."""
-        if "wanted:" not in text or self._headings >= _MOST_SCREENS:
+        if not any(word in text for word in WANTED) or self._headings >= _MOST_SCREENS:
             return text
         at = 0
         while (heading := _HEADING.search(text, at)) and heading.start() < end and self._headings < _MOST_SCREENS:
@@ -73,7 +76,7 @@ class ScreenWatch:
             return text
         if closing.re is _HEALTHY:
             self.closings.is_healthy = True
-            self.closings.untried = " ".join((closing[1] or "").split()).removesuffix(".")
+            self.closings.untried = unwrapped(closing[1] or "").rstrip(".。")
         first = body.count("\n")
         last = first + closing[0].rstrip("\n").count("\n")
         for number in (*_own_lines(body), *range(first, last + 1)):

@@ -13,6 +13,7 @@ import chardet
 
 from probes.errors import InputError
 from probes.wording import N_, _
+from probes.wording.system_errors import failure_of
 
 MAX_LOG_BYTES = 1 << 30
 BLOCK_BYTES = 1 << 18
@@ -44,7 +45,7 @@ def byte_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
             _("{file}: the gzip data is damaged or cut short ({error}).", file=name, error=error)
         ) from None
     except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}.") from None
+        raise InputError(failure_of(name, error)) from None
 
 
 def _byte_blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:

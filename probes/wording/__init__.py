@@ -3,32 +3,62 @@
 A message is a whole sentence or label with named placeholders. It is output only: no code branches on one.
 """
 
+import contextlib
+import functools
 import gettext
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-_translations = gettext.NullTranslations()
+from probes.model.terms import Language
+
+_language: Language = "en"
 
 
-def use(translations: gettext.NullTranslations) -> None:
-    """Word every later message from this catalogue."""
-    global _translations
-    _translations = translations
+@functools.cache
+def catalogue(language: Language) -> gettext.NullTranslations:
+    """A copy of the source that was never built has no compiled catalogues, and speaks English."""
+    file = os.path.join(os.path.dirname(__file__), "locales", language.replace("-", "_") + ".mo")
+    if language == "en" or not os.path.exists(file):
+        return gettext.NullTranslations()
+    with open(file, "rb") as stream:
+        return gettext.GNUTranslations(stream)
+
+
+def spoken() -> Language:
+    return _language
+
+
+def speak(language: Language) -> None:
+    """Word every later message in this language."""
+    global _language
+    _language = language
+
+
+@contextlib.contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    before = spoken()
+    speak(language)
+    try:
+        yield
+    finally:
+        speak(before)
 
 
 def _(message: str, /, **values: object) -> str:
-    return _translations.gettext(message).format(**values)
+    return translated(message).format(**values)
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """The form that fits the count, which fills the placeholder {count}."""
-    return _translations.ngettext(singular, plural, count).format(count=count, **values)
+    return catalogue(_language).ngettext(singular, plural, count).format(count=count, **values)
 
 
 def translated(message: str) -> str:
     """For a message from a data file. It has no placeholders, so its braces are text."""
     if not message:  # gettext keeps a catalogue's header under the empty message
         return ""
-    return _translations.gettext(message)
+    return catalogue(_language).gettext(message)
 
 
 @dataclass(frozen=True)

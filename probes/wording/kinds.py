@@ -5,6 +5,7 @@ import re
 from probes.model import quotes
 from probes.model.failures import Frame
 from probes.model.kinds import Place, Reason, kind_of, values_of
+from probes.model.runs import Task
 from probes.wording import N_, Message, _
 
 # Each kind's message, and the placeholders that its stored values fill, in order.
@@ -106,6 +107,16 @@ WORDING: dict[str, tuple[Message, tuple[str, ...]]] = {
     Place.PYTHON_FOLDER: (N_("Python's folder"), ()),
     Place.SYSTEM_FOLDERS: (N_("the system"), ()),
     Place.LOADER_CACHE: (N_("the loader's cache"), ()),
+}
+TASKS: dict[Task, Message] = {
+    "import": N_("import"),
+    "matmul": N_("matmul"),
+    "fit": N_("fit"),
+    "convolution": N_("convolution"),
+    "train": N_("train"),
+    "save-load": N_("save-load"),
+    "lstm": N_("lstm"),
+    "memory": N_("memory"),
 }
 _DEEPEST = 2  # a reason may hold another, but an edited report may not nest them without end
 

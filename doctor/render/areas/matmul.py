@@ -8,6 +8,7 @@ from doctor.results.assessment import AssessedReport
 from probes.catalog.libraries import OWN_KERNEL, label_of
 from probes.model.runs import Run
 from probes.wording import N_, _
+from probes.wording.lists import passage
 
 _STATUSES = {"passed": N_("passed"), "failed": N_("failed"), "skipped": N_("skipped")}
 
@@ -29,8 +30,17 @@ def timings(assessed: AssessedReport) -> Iterator[Table]:
     yield Table(
         title=_("Matmul, {size} x {size}, float32", size=largest) if largest else _("Matmul"),
         rows=rows,
-        headers=(_("Framework"), _("Device"), _("Start-up"), _("First"), _("Warm"), "GFLOP/s", _("Error"), _("vs CPU")),
-        note=" ".join(dict.fromkeys(notes)),
+        headers=(
+            _("Framework"),
+            _("Device"),
+            _("Start-up"),
+            _("First"),
+            _("Warm"),
+            "GFLOP/s",
+            _("Deviation"),
+            _("vs CPU"),
+        ),
+        note=passage(*dict.fromkeys(notes)),
     )
 
 

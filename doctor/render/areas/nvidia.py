@@ -16,10 +16,13 @@ from probes.nvidia.userspace import SMI
 from probes.versions import series
 from probes.wording import N_, _, ngettext
 from probes.wording.kinds import in_words, source_in_words
-from probes.wording.lists import joined
+from probes.wording.lists import joined, labelled
 
 Row = tuple[str, str | None]
 _OUTCOMES = {"ok": N_("ok"), "error": N_("error"), "hung": N_("hung"), "crashed": N_("crashed")}
+
+
+_SUPPLIERS = {"toolkit": N_("toolkit"), "system": N_("system"), "bundled": N_("bundled"), "other": N_("other")}
 
 
 def cards_and_driver(assessed: AssessedReport) -> Iterator[Table]:
@@ -71,7 +74,7 @@ def _driver(snapshot: Snapshot) -> Iterator[Row]:
     if files := seen(snapshot.module_files):
         yield _("Built for kernels"), joined(*files.kernels)
     if isinstance(snapshot.secure_boot, Seen):
-        yield "Secure Boot", _("on") if snapshot.secure_boot.value else _("off")
+        yield _("Secure Boot"), _("on") if snapshot.secure_boot.value else _("off")
     yield _("Device files"), device_files(seen(snapshot.device_files) or ())
     yield "NVML", _reply(snapshot.nvml)
     yield "cuInit", _reply(snapshot.cuinit)
@@ -146,10 +149,11 @@ def _copies(library: SharedLibrary) -> list[tuple[str, ...]]:
     if library.loaded:
         rows = [_copy(library.loaded, _("taken")), *(_copy(copy, _("shadowed")) for copy in library.others)]
     else:
-        rows = [_copy(copy, _("unreachable")) for copy in library.others]
+        rows = [_copy(copy, _("not on the path")) for copy in library.others]
     return [(library.soname, *rows[0]), *(("", *row) for row in rows[1:])]
 
 
 def _copy(copy: Copy, fate: str) -> tuple[str, str, str]:
     folder = copy.folder.rpartition("site-packages/")[2]
-    return _("damaged") if copy.damaged else fate, copy.version or "", f"{copy.supplier}: {folder}"
+    supplier = str(_SUPPLIERS.get(copy.supplier, copy.supplier))
+    return _("damaged") if copy.damaged else fate, copy.version or "", labelled(supplier, folder)

@@ -42,7 +42,8 @@ def _opencl_devices(found: Opencl) -> Table:
 
 def _opencl_device(device: OpenclDevice) -> tuple[str, ...]:
     standard = " ".join((device.version or "").split()[:2])  # the rest is the vendor's own
-    return device.name, device.kind.upper(), memory(device.memory_mib), standard, device.platform
+    kind = device.kind.upper() if device.kind in ("cpu", "gpu") else _("other")
+    return device.name, kind, memory(device.memory_mib), standard, device.platform
 
 
 def _plaidml(plaidml: Plaidml, os_name: Os | None) -> Table:

@@ -19,7 +19,7 @@ from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
 from probes.versions import major, older, series
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 _OLDEST_FOR_WSL = "6.0"
 
@@ -74,7 +74,7 @@ def take_first(draft: Draft, found: list[Choice]) -> None:
     if choice.in_place and choice.release.os == "linux" and not choice.stack.conda:
         obstacle = claim_cuda_wheels(draft, framework, choice.release.cuda, None)
     if obstacle or not choice.in_place:
-        draft.new_environment(framework, choice.stack, joined(choice.caveat, obstacle, by=" "), choice.download_mb)
+        draft.new_environment(framework, choice.stack, passage(choice.caveat, obstacle), choice.download_mb)
         return
     draft.replace(framework, _replacement(snapshot, choice), choice.stack, choice.caveat)
     if choice.release.needs_toolkit:

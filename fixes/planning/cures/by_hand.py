@@ -10,6 +10,7 @@ from probes.catalog.entry import Entry, VendorBuild
 from probes.catalog.libraries import entry_of
 from probes.model.logs import Maker
 from probes.wording import N_, _
+from probes.wording.lists import passage
 
 
 def left_to_vendor(draft: Draft, framework: str | None) -> bool:
@@ -76,7 +77,7 @@ def _name_vendor_build(draft: Draft, entry: Entry, build: VendorBuild) -> None:
         commands = list(install_commands(install, situation.python, installed).change)
         if build.index:
             commands[-1] += ("--index-url", build.index)
-    draft.advise(" ".join(sentences), *commands)
+    draft.advise(passage(*sentences), *commands)
 
 
 def _jetpack_build(framework: str | None) -> str:

@@ -15,7 +15,7 @@ from probes.model.nvidia import Card
 from probes.requirements import is_version
 from probes.versions import numbers, series, untagged
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 # A published build of the framework: a final release, with no tag or that of its index.
 _PUBLISHED = re.compile(r"[0-9.]+(?:\.post[0-9]+)?(?:\+(cpu|xpu|cu[0-9]+|rocm[0-9.]+))?")
@@ -99,7 +99,7 @@ def do_without(draft: Draft, pairing: Pairing, card: Card) -> None:
         draft.advise(summary)
     else:
         removal = _("Some packages use it whenever it is installed; for those, remove it.")
-        draft.advise(joined(summary, removal, by=" "), *_removal(draft, pairing.name))
+        draft.advise(passage(summary, removal), *_removal(draft, pairing.name))
 
 
 def remove_for_the_cpu(draft: Draft, pairing: Pairing) -> None:

@@ -14,7 +14,7 @@ from probes.model.logs import FailedBuild, Obstacle
 from probes.model.terms import Os
 from probes.versions import older
 from probes.wording import N_, Message, _
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 _CURES: dict[Obstacle | None, Message] = {
     "header": N_("Install the development package that provides the header {wanted}, and install {package} again."),
@@ -91,7 +91,7 @@ def make_buildable(draft: Draft, build: FailedBuild) -> None:
     )
     if build.obstacle is None and older(PREFERRED_PYTHON, draft.situation.python_series):
         hint = _("Many packages lag behind this Python: try Python {python} or older.", python=PREFERRED_PYTHON)
-        summary = joined(summary, hint, by=" ")
+        summary = passage(summary, hint)
     draft.advise(summary)
 
 
@@ -122,4 +122,4 @@ def use_other_platform(draft: Draft, want: wants.OtherPlatform) -> None:
         summary = _("Use WSL 2, a Linux container or Linux; or leave {package} out.", package=want.package)
     else:
         summary = _("Leave {package} out, build it from source, or use Linux on x86-64.", package=want.package)
-    draft.advise(joined(lead, summary, by=" "))
+    draft.advise(passage(lead, summary))

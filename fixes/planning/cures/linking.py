@@ -5,7 +5,7 @@ from fixes.planning.draft import Draft
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build
 from probes.wording import _, translated
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 
 def make_reachable(draft: Draft, framework: str | None, build: Build | None) -> None:
@@ -22,9 +22,9 @@ def make_reachable(draft: Draft, framework: str | None, build: Build | None) -> 
             folders=folders,
             variable=variable,
         )
-        draft.leave_to_fix(joined(summary, own_way, by=" "), LinkLibraries(framework=framework))
+        draft.leave_to_fix(passage(summary, own_way), LinkLibraries(framework=framework))
     else:
         summary = _(
             "Make the CUDA libraries reachable: put {folders} on {variable}.", folders=folders, variable=variable
         )
-        draft.advise(joined(summary, own_way, by=" "))
+        draft.advise(passage(summary, own_way))

@@ -16,7 +16,7 @@ from probes.model.nvidia import Card
 from probes.nvidia import chips
 from probes.versions import major, numbers, older, series
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import joined, passage
 
 # With no card named, the best build is the one that serves most of these: GTX 10, RTX 20, RTX 30 and 40, RTX 50.
 _COMMON_CAPABILITIES = ("6.1", "7.5", "8.6", "12.0")
@@ -170,7 +170,7 @@ def install_published(draft: Draft, entry: Entry, row: Published, lead: str | No
     requirements, commands = _commands(draft, entry, row, version)
     if not row.tag and len(commands) > 1 and draft.snapshot.os != "windows" and not _brings_cuda(entry, version):
         sentences.append(_("Put the folder of those CUDA libraries on LD_LIBRARY_PATH."))
-    draft.advise(joined(*sentences, by=" "), *commands)
+    draft.advise(passage(*sentences), *commands)
     draft.settle_on(
         stack_of(requirements, python=situation.python_series if row.has_wheel_for(situation.python_series) else last)
     )

@@ -11,7 +11,7 @@ from probes.model.failures import Failure, Party
 from probes.requirements import is_plain, requirement_name
 from probes.versions import numbers, series, untagged
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import both, joined, passage
 
 
 def cure_pasted(draft: Draft, failure: Failure) -> None:
@@ -34,7 +34,8 @@ def cure_pasted(draft: Draft, failure: Failure) -> None:
         )
     elif failure.lacking_code == "standard":
         summary = _(
-            "Upgrade {package}, or use an older Python, which this release was written for.", package=str(failure.asker)
+            "Upgrade {package}, or use an older Python, which this release was written for.",
+            package=str(failure.asker or _("the package")),
         )
         draft.advise(summary, *_upgrade(draft, failure.asker))
     elif failure.lack:
@@ -46,7 +47,7 @@ def cure_pasted(draft: Draft, failure: Failure) -> None:
 def meet_demands(draft: Draft, requirements: tuple[str, ...]) -> None:
     summary = _("Install or upgrade {packages}, as the message asks.", packages=", ".join(requirements))
     if any(is_framework(requirement_name(requirement)) for requirement in requirements):
-        draft.advise(joined(summary, _("Take the framework from the index that its present build came from."), by=" "))
+        draft.advise(passage(summary, _("Take the framework from the index that its present build came from.")))
     else:
         draft.advise(summary, _pip(draft, "install", "--upgrade", *requirements))
     if any(is_framework(requirement_name(requirement)) for requirement in requirements):
@@ -66,15 +67,15 @@ def _upgrade(draft: Draft, *parties: Party | None) -> list[Command]:
 def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
     pin, provider = pins[0], failure.provider.name if failure.provider else ""
     if "<" in pin:
-        summary = _("Install an older {package}, which still has it: {pin}.", package=provider, pin=pin)
+        summary = _("Install an older {package}, which still has what is missing: {pin}.", package=provider, pin=pin)
     else:
-        summary = _("Upgrade to a newer {package}, which has it: {pin}.", package=provider, pin=pin)
+        summary = _("Upgrade to a newer {package}, which has what is missing: {pin}.", package=provider, pin=pin)
     if not has_wheel(pin, draft.situation.python_series):
         on_an_older_python(draft, pins)
     elif not is_framework(provider):
         draft.advise(summary, _pip(draft, "install", *pins))
     else:
-        draft.advise(joined(summary, _("Do that in a new environment, on a Python that it has wheels for."), by=" "))
+        draft.advise(passage(summary, _("Do that in a new environment, on a Python that it has wheels for.")))
     if failure.asker and "<" in pin:
         summary = _("Or upgrade {package}, whose later releases may do without it.", package=failure.asker.name)
         draft.advise(summary, *_upgrade(draft, failure.asker))
@@ -108,7 +109,7 @@ def _either_way(draft: Draft, failure: Failure) -> None:
         "Install the release of {package} that the project's requirements name. If they name none, first try to "
         "upgrade {packages}.",
         package=provider.name,
-        packages=joined(provider.name, asker.name if asker else None, by=_(" and ")),
+        packages=both(provider.name, asker.name if asker else None),
     )
     draft.advise(summary, *_upgrade(draft, provider, asker))
     summary = _(

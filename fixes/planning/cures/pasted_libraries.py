@@ -13,7 +13,7 @@ from probes.catalog.libraries import entry_of
 from probes.model.cuda_names import CUDA_LIBRARY, component
 from probes.versions import major, older, untagged
 from probes.wording import _, translated
-from probes.wording.lists import joined, listed
+from probes.wording.lists import both, joined, listed, passage
 
 _UNVERSIONED = re.compile(r"\b(lib(?:nvrtc|cublas|cudart|cudnn)\.so): cannot open")
 _COMPILED_WITH = re.compile(r"(?i)compiled (?:with|against)\W{1,3}(\d)(?:\.|, |0)(\d)")
@@ -75,10 +75,9 @@ def _unknown_release(entry: Entry) -> str:
     if not needs:
         return _("Install the CUDA toolkit and cuDNN in the releases that the program's documentation names.")
     return _(
-        "Install the CUDA and cuDNN that your release of {library} loads, and put them on {variable}: {needs}.",
+        "Install the CUDA and cuDNN that your release of {library} loads, and put them on the library path: {needs}.",
         library=entry.label,
-        variable=_("the library path"),
-        needs="; ".join(needs),
+        needs=joined(*needs, by="; "),
     )
 
 
@@ -91,7 +90,7 @@ def _need_from(row: Published) -> str:
 
 
 def _in_words(cuda: str | None, cudnn: str | None) -> str:
-    return joined(cuda and f"CUDA {cuda}", cudnn and f"cuDNN {cudnn}", by=_(" and "))
+    return both(cuda and f"CUDA {cuda}", cudnn and f"cuDNN {cudnn}")
 
 
 def _install(draft: Draft, entry: Entry, files: list[str], cuda: str | None, cudnn: str | None) -> None:
@@ -122,7 +121,7 @@ def _install(draft: Draft, entry: Entry, files: list[str], cuda: str | None, cud
         commands = [("conda", "install", "-c", "conda-forge", "cudnn=7.6")] if major(cudnn) == 7 else []
     if entry.install.tagged_index:
         sentences.append(translated(entry.install.advice_on_libraries or ""))
-    draft.advise(" ".join(sentences), *commands)
+    draft.advise(passage(*sentences), *commands)
 
 
 def _cuda_for_cudnn(draft: Draft) -> int:
@@ -140,7 +139,7 @@ def _or_another_release(draft: Draft, entry: Entry, cuda: str | None, cudnn: str
         if rows:
             install_published(draft, entry, rows[-1], _("Or keep CUDA {cuda}.", cuda=present))
     elif entry.is_side and rows:
-        draft.advise(joined(_("Or change the release."), _unknown_release(entry), by=" "))
+        draft.advise(passage(_("Or change the release."), _unknown_release(entry)))
 
 
 def _level(cuda: str) -> str:

@@ -10,7 +10,7 @@ from probes.model.logs import Refusal
 from probes.requirements import requirement_name, within
 from probes.versions import older
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 
 def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
@@ -101,7 +101,7 @@ def _on_its_pythons(draft: Draft, entry: Entry, refusal: Refusal, row: Published
         )
     else:
         cure = _("Make an environment on one of those, and upgrade pip there.")
-    draft.advise(joined(wheels, cure, by=" "))
+    draft.advise(passage(wheels, cure))
     later = [one for one in published_of(entry.name) if python and one.has_wheel_for(python)]
     if refusal.version and later and older(last, python):
         summary = _("Or keep Python {python}, and ask for {release} or later.", python=python, release=later[0].series)
@@ -130,4 +130,4 @@ def _without_release_data(refusal: Refusal, entry: Entry | None) -> str:
     )
     if entry or is_listed(refusal.package):
         return cure
-    return joined(_("Check how {package} is spelt.", package=refusal.package), cure, by=" ")
+    return passage(_("Check how {package} is spelt.", package=refusal.package), cure)

@@ -12,7 +12,7 @@ from fixes.planning.suspects import first_suspect
 from probes.model.failures import Failure, Party
 from probes.requirements import is_plain
 from probes.wording import _
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 
 def search(draft: Draft, want: wants.Search) -> None:
@@ -80,4 +80,4 @@ def _by_hand(failure: Failure, suspect: str | None) -> str:
         )
     else:
         wanted = _("Install another release of {package}.", package=suspect or _("the package that fails"))
-    return joined(wanted, _("In a virtual environment, accel-doctor fix searches for one that works."), by=" ")
+    return passage(wanted, _("In a virtual environment, accel-doctor fix searches for one that works."))

@@ -16,7 +16,7 @@ from probes.model.cuda_names import component
 from probes.model.snapshot import Snapshot
 from probes.versions import in_force, major, older, series
 from probes.wording import _, translated
-from probes.wording.lists import joined
+from probes.wording.lists import passage
 
 
 def frameworks_cuda(snapshot: Snapshot) -> set[int]:
@@ -46,7 +46,7 @@ def left_to_its_makers(draft: Draft, entry: Entry, found: list[Choice]) -> bool:
     if card and card.capability:
         cuda = compatibility.cuda_for(card.capability)
         needs = _("The {card} takes CUDA {cuda}.", card=card.name, cuda=cuda)
-    draft.advise(joined(translated(entry.install.advice_on_gpu), needs, by=" "))
+    draft.advise(passage(translated(entry.install.advice_on_gpu), needs))
     draft.replaced.add(entry.name)
     return True
 
@@ -60,7 +60,7 @@ def replace_build(draft: Draft, choice: Choice) -> None:
         # An extra's pins are not known, so it may move any of NVIDIA's wheels.
         obstacle = _obstacle(draft, entry, release.cuda, None if release.extra else wheels)
     if obstacle or not choice.in_place:
-        draft.new_environment(entry.name, choice.stack, joined(choice.caveat, obstacle, by=" "), choice.download_mb)
+        draft.new_environment(entry.name, choice.stack, passage(choice.caveat, obstacle), choice.download_mb)
         return
     stale = [name for name in snapshot.installed if name in entry.distributions and name != release.distribution]
     install = Install(
@@ -115,7 +115,7 @@ def add_wheels(draft: Draft, entry: Entry, build: Build, wheels: list[str]) -> N
         draft.new_environment(entry.name, stack, obstacle)
         return
     if obstacle:
-        draft.advise(joined(_("Keep {library} in an environment of its own.", library=entry.label), obstacle, by=" "))
+        draft.advise(passage(_("Keep {library} in an environment of its own.", library=entry.label), obstacle))
         return
     summary = _("Install the CUDA libraries that {library} loads.", library=entry.label)
     draft.install(Install(requirements=_through_extra(draft, entry, build, wheels)), summary)
