@@ -11,6 +11,7 @@ from fixes.knowledge.published import variants_of
 from probes.catalog.libraries import entry_of
 from probes.model.facts import Seen, seen
 from probes.model.kinds import Place
+from probes.text.system_words import in_english
 from probes.versions import major, older
 from probes.wording import _
 
@@ -96,7 +97,8 @@ def _for_a_failure(case: Case) -> _Guess | None:
     if has_failed and case.cards and all(major(card.capability) >= 12 for card in case.cards):
         return _Guess("gpu.not-in-build", _("A library may have no code for the {card}", card=case.cards[0].name))
     card = log.other_card
-    has_crashed = any(map(_CRASHED.search, lines)) or (log.complaint and log.complaint.grievance == "gpu")
+    has_crashed = any(_CRASHED.search(in_english(line)) for line in lines)
+    has_crashed |= log.complaint is not None and log.complaint.grievance == "gpu"
     if card and card.target and log.uses_rocm and has_crashed and _NOT_IN_ROCMS_BUILDS.fullmatch(card.target):
         return _Guess("rocm.unsupported-gpu", _("ROCm's builds may have no code for {target}", target=card.target))
     return None

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from probes.model.failures import Lack
+from probes.text.system_words import in_english
 from probes.text.tracebacks import Raised
 
 
@@ -53,8 +54,9 @@ _SUGGESTION = re.compile(r"Did you mean:? '(\w+)'")
 
 
 def lacking(raised: Raised) -> Lacking | None:
+    message = in_english(raised.message) + "\n"
     for lack, pattern in _PATTERNS:
-        if match := re.search(pattern, raised.message + "\n"):
+        if match := re.search(pattern, message):
             return Lacking(lack, **match.groupdict(""))
     return None
 

@@ -17,6 +17,7 @@ from probes.model.kinds import Reason
 from probes.model.machine import Package
 from probes.model.marks import is_distribution_name
 from probes.requirements import requirement_name
+from probes.text.english_excerpt import EnglishExcerpt
 from probes.text.excerpt import Excerpt
 from probes.text.pasted_tracebacks import pasted_chains
 from probes.text.tracebacks import RELAYS, Call, Raised
@@ -94,12 +95,14 @@ def _is_a_trial(raised: Raised) -> bool:
 
 
 def _bare_messages(excerpt: Excerpt) -> Iterator[Raised]:
-    for _count, match in zip(range(20), excerpt.all(_BARE_MESSAGE), strict=False):
-        line = excerpt.line_at(match.start())
+    english = EnglishExcerpt(excerpt)
+    for _count, match in zip(range(20), english.all(_BARE_MESSAGE), strict=False):
+        offset = english.written_offset(match.start())
+        line = excerpt.line_at(offset)
         # A terminal may have cut the line, and the library's name with it.
-        before = excerpt.text[max(0, match.start() - 120) : match.start()].replace("\n", "")
+        before = excerpt.text[max(0, offset - 120) : offset].replace("\n", "")
         if not (_PASSED_OVER.search(line) or re.search(rf"dlerror|in {_TRIAL}", before)):
-            yield Raised(message=line, offset=match.start())
+            yield Raised(message=line, offset=offset)
 
 
 def _failure(chain: list[Raised], excerpt: Excerpt, owners: Owners) -> Failure:

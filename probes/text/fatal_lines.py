@@ -10,11 +10,12 @@ from probes.text.scan import scan
 
 _FATAL = re.compile(
     r"(?:^|: )F(?:\d{4} [\d:.]+ +\d+)? \S+:\d+\]|Check failed|[Ss]egmentation [Ff]ault|core dumped|^Aborted"
-    r"|^Killed|^zsh: (?:killed|abort)|Bus error|^Floating point exception|^(?:free|malloc|munmap_chunk)\(\): "
+    r"|^Killed|^zsh: (?i:killed|abort)|Bus error|^Floating point exception|^(?:free|malloc|munmap_chunk)\(\): "
     r"|^double free|^corrupted |stack smashing|^[A-Z]\w{2,40}(?:Error|Exception)$|has stopped working|panicked at"
     r"|\bFATAL\b|[Ff]atal (?:Python )?error|terminate called|\bSIG(?:SEGV|ABRT|BUS|KILL)\b|[Kk]ernel "
     r"(?:has )?(?:died|crashed)"
-    r"|exit(?:ed with)? (?:code|status):? -?(?:0x)?[1-9C]|Traceback \(most recent|段错误|核心已转储|核心已傾印|已杀死",
+    r"|exit(?:ed with)? (?:code|status):? -?(?:0x)?[1-9C]|Traceback \(most recent"
+    r"|: +\d+ (?:Killed|Aborted|Floating point exception)",  # a script's line, and the process's number
     re.MULTILINE,
 )
 _ERROR = re.compile(

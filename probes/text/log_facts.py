@@ -16,6 +16,7 @@ from probes.model.nvidia import Driver, Reply
 from probes.model.runs import Symptom
 from probes.model.snapshot import Snapshot
 from probes.text import complaints, named_versions
+from probes.text.english_excerpt import EnglishExcerpt
 from probes.text.excerpt import Excerpt
 from probes.text.fatal_lines import fatal_line, unknown_warning
 from probes.text.install_logs import failed_build_in, refusal_in, unreachable_index_in
@@ -48,7 +49,8 @@ _CUDA_STARTS = (
 )
 
 
-def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
+def facts_in(written: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
+    excerpt = EnglishExcerpt(written)
     lines = outer_lines(excerpt)
     prose = prose_in(lines, _line_numbers(symptoms))
     outer_text, prose_text = as_text(lines), as_text(prose)
@@ -68,6 +70,7 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
 
     has_nvidia = "cards" in facts or "driver" in facts
     has_no_gpu = complaints.has_no_gpu(prose)
+    paraphrase = paraphrase_in(prose)
     log = LogFacts(
         gpu_in_use=in_use is not None,
         amd_card=is_amd,
@@ -84,7 +87,7 @@ def facts_in(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> Snapshot:
         unreachable_index=unreachable_index_in(excerpt),
         fatal=fatal_line(excerpt, symptoms),
         complaint=_complaint(excerpt, prose, symptoms),
-        paraphrase=paraphrase_in(prose),
+        paraphrase=excerpt.as_written(paraphrase) if paraphrase else None,
         has_no_gpu=has_no_gpu,
         expects_the_cpu=has_no_gpu or complaints.compares_with_the_cpu(prose),
         says_installed=complaints.says_installed(prose),
@@ -111,13 +114,15 @@ def _stated_hardware(facts: dict[str, Any], everything: str, prose: str) -> dict
     return stated
 
 
-def _complaint(excerpt: Excerpt, prose: list[Line], symptoms: Sequence[Symptom]) -> Complaint | None:
+def _complaint(excerpt: EnglishExcerpt, prose: list[Line], symptoms: Sequence[Symptom]) -> Complaint | None:
     """Whoever asks about a warning is answered, if every warning in the text is a known one."""
     complaint = complaints.complaint_in(prose)
-    is_a_question = complaint and complaint.grievance == "other" and complaints.asks_about_a_warning(prose)
+    if not complaint:
+        return None
+    is_a_question = complaint.grievance == "other" and complaints.asks_about_a_warning(prose)
     if is_a_question and symptoms and not unknown_warning(excerpt, symptoms):
         return None
-    return complaint
+    return msgspec.structs.replace(complaint, quote=excerpt.as_written(complaint.quote))
 
 
 def _files_on_disk(excerpt: Excerpt, symptoms: Sequence[Symptom]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from probes.model.runs import Symptom
 from probes.nvidia import xids
 from probes.text.clean import plain, squashed, unprefixed
 from probes.text.signatures import Signature, regex, signatures
+from probes.text.system_words import in_english
 
 BLOCK = 1 << 18
 OVERLAP = 4000  # read again with the next block, so that no message is cut in two
@@ -77,8 +78,13 @@ class _Block:
         return unprefixed(self.text)
 
     @functools.cached_property
+    def _english(self) -> str:
+        """What is searched. Quotes are taken from the same lines of `bare`."""
+        return in_english(self.bare)
+
+    @functools.cached_property
     def squashed(self) -> str:
-        return squashed(self.bare)
+        return squashed(self._english)
 
     @functools.cached_property
     def lines(self) -> list[str]:
@@ -86,7 +92,8 @@ class _Block:
 
     @functools.cached_property
     def _ends(self) -> list[int]:
-        return list(itertools.accumulate(len(squashed(line)) if line else 0 for line in self.lines))
+        lines = self.lines if self._english is self.bare else self._english.split("\n")
+        return list(itertools.accumulate(len(squashed(line)) if line else 0 for line in lines))
 
     def without_repeats(self) -> "_Block":
         """Lines that differ only in their time are emptied after the first few. The others keep their numbers."""
@@ -105,7 +112,7 @@ class _Block:
         text = " ".join(line.strip() for line in self.lines[first : self.line_at(end - 1) + 1])
         lead = start - (self._ends[first - 1] if first else 0)
         if lead > length - 60 and len(text) > length:  # start near the message, not at the line's start
-            at = bisect.bisect_left(range(len(text)), lead - 30, key=lambda cut: len(squashed(text[:cut])))
+            at = bisect.bisect_left(range(len(text)), lead - 30, key=lambda cut: len(squashed(in_english(text[:cut]))))
             text = "..." + text[at:]
         text = " ".join(_LOG_HEADER.sub("", text[: 4 * length]).split()).strip("`")
         return text if len(text) <= length else text[:length] + "..."
