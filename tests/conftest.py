@@ -13,6 +13,10 @@ from tests.lab.environment import Environment
 from tests.lab.machine import Machine
 from tests.lab.tools import lacking
 
+for variable in ("LANGUAGE", "LC_ALL"):
+    os.environ.pop(variable, None)
+os.environ["LC_MESSAGES"] = "C"  # the tests read English, whatever the system's language
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -9,6 +9,7 @@ import msgspec
 from fixes.knowledge.folder import DATA
 from fixes.wants import Advice, Command
 from probes.model.terms import Os
+from probes.text.system_words import in_english
 from probes.wording import Message
 
 
@@ -27,6 +28,7 @@ def cures() -> tuple[Cure, ...]:
 
 def cure_for(finding: str, messages: Sequence[str], os: Os | None) -> Advice | None:
     """The first that fits."""
+    messages = [in_english(message) for message in messages]
     for cure in cures():
         applies = finding in cure.findings and cure.os in (None, os)
         if applies and any(re.search(cure.pattern, message, re.IGNORECASE) for message in messages):

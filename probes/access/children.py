@@ -38,6 +38,7 @@ class Children:
         *,
         echo: Echo | None = None,
         dumps_stack: bool = False,
+        encoding: str = "utf-8",
     ) -> Callable[[], Ended]:
         """Start a child now, and give the function that waits for it. The deadline holds even if nobody waits.
 
@@ -61,7 +62,9 @@ class Children:
             self._running.add(process)
 
         endings: list[Ended] = []
-        watcher = _in_background(lambda: endings.append(self._watch(process, timeout, echo, dumps_stack)))
+        assert process.stdout
+        output = _Drain(process.stdout, echo, encoding)
+        watcher = _in_background(lambda: endings.append(self._watch(process, timeout, output, dumps_stack)))
 
         def wait() -> Ended:
             watcher.join()
@@ -69,9 +72,7 @@ class Children:
 
         return wait
 
-    def _watch(self, process: "subprocess.Popen[bytes]", timeout: float, echo: Echo | None, dumps_stack: bool) -> Ended:
-        assert process.stdout
-        output = _Drain(process.stdout, echo)
+    def _watch(self, process: "subprocess.Popen[bytes]", timeout: float, output: "_Drain", dumps_stack: bool) -> Ended:
         # Popen.wait(timeout) polls, which costs up to 50 ms; a blocking wait in a thread does not.
         waiter = _in_background(process.wait)
         deadline = time.monotonic() + timeout
@@ -154,8 +155,9 @@ def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
 class _Drain:
     """Empties a pipe and keeps its two ends, so that a flood costs no memory and hides no last words."""
 
-    def __init__(self, pipe: IO[bytes], echo: Echo | None) -> None:
+    def __init__(self, pipe: IO[bytes], echo: Echo | None, encoding: str) -> None:
         self.echo = echo
+        self._encoding = encoding
         self._head = bytearray()
         self._tail = bytearray()
         self._thread = _in_background(lambda: self._read(pipe))
@@ -173,4 +175,4 @@ class _Drain:
 
     def text(self) -> str:
         self._thread.join(GRACE_SECONDS)
-        return (self._head + self._tail).decode(errors="replace")
+        return (self._head + self._tail).decode(self._encoding, errors="replace")

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import locale
 import sys
 import time
 from collections.abc import Callable
@@ -30,7 +31,12 @@ def run_program(
 ) -> tuple[ProgramRun, tuple[Symptom, ...]]:
     started = time.monotonic()
     ended = host.children.start(
-        program.command, {**host.env, **_VARIABLES}, seconds, echo=_echo() if is_shown else None, dumps_stack=True
+        program.command,
+        {**host.env, **_VARIABLES},
+        seconds,
+        echo=_echo() if is_shown else None,
+        dumps_stack=True,
+        encoding=locale.getpreferredencoding(False),  # GBK or Big5, on a Chinese Windows
     )()
     if ended.how == "not-started":
         raise InputError(
@@ -58,7 +64,7 @@ def is_well_past(run: ProgramRun, failed: ProgramRun | None) -> bool:
 
 
 def _echo() -> Callable[[bytes], None]:
-    decoder = codecs.getincrementaldecoder(sys.stderr.encoding or "utf-8")(errors="replace")
+    decoder = codecs.getincrementaldecoder(locale.getpreferredencoding(False))(errors="replace")
 
     def show(block: bytes) -> None:
         with contextlib.suppress(OSError, ValueError):  # nobody may be reading

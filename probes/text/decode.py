@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import itertools
 import os
 import re
 import zlib
@@ -13,7 +12,6 @@ from typing import IO
 import chardet
 
 from probes.errors import InputError
-from probes.text.system_words import in_english
 from probes.wording import N_, _
 from probes.wording.system_errors import failure_of
 
@@ -32,7 +30,6 @@ _NOT_TEXT = {
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # All keep ASCII as it is, so a wrong guess among them cannot hide an English message.
 _CODE_PAGES = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
-_CHINESE_CODE_PAGES = ("gb18030", "big5")
 
 
 class NotText(InputError):
@@ -89,34 +86,12 @@ def decoded(blocks: Iterator[bytes], name: str) -> Iterator[str]:
     ]
     if encoding in (None, "ascii"):  # it names none for a log with colour codes; a plain start may go on in UTF-8
         encoding = "utf-8"
-    elif encoding not in _UNICODE:
-        encoding = _chinese_code_page(head) or encoding
-    texts = _texts(itertools.chain([head], blocks), encoding)
-    text = next(texts)
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    text = decoder.decode(head)
     _refuse_if_binary(text[:4096], name)
     yield text
-    yield from texts
-
-
-def _texts(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    for block in blocks:
-        text = decoder.decode(block)
-        # A long log may be ASCII up to the system's last words.
-        if encoding == "utf-8" and "\ufffd" in text and (code_page := _chinese_code_page(block)):
-            encoding, decoder = code_page, codecs.getincrementaldecoder(code_page)(errors="replace")
-            text = decoder.decode(block)
-        yield text
+    yield from map(decoder.decode, blocks)
     yield decoder.decode(b"", final=True)
-
-
-def _chinese_code_page(block: bytes) -> str | None:
-    """The one in which the system says something. Three or four characters are too few for chardet."""
-    for code_page in _CHINESE_CODE_PAGES:
-        text = block.decode(code_page, errors="replace")
-        if in_english(text) != text:
-            return code_page
-    return None
 
 
 def _refuse_if_binary(start: str, name: str) -> None:

@@ -7,6 +7,7 @@ from probes.model.terms import Language
 from probes.text.clean import plain
 from probes.text.excerpt import Excerpt
 from probes.text.prose import outer_lines, prose_in
+from probes.text.system_words import in_english
 
 _START, _END = 1 << 16, 1 << 14  # people write above and below a log
 _HAN = re.compile("[\u4e00-\u9fff]")
@@ -40,7 +41,7 @@ def language_of(text: str) -> Language:
     """The author's own sentences decide. Where there are none, the language of their system does."""
     if len(_KANA_OR_HANGUL.findall(text)) * 5 >= len(_HAN.findall(text)):
         return "en"
-    sentences = _own_sentences(text)
+    sentences = _own_sentences(in_english(text))
     chinese = " ".join(line for line in sentences if _HAN.search(line))
     english = " ".join(line for line in sentences if _SPEAKS_ENGLISH.search(line) and not _HAN.search(line))
     characters = len(_HAN.findall(chinese))

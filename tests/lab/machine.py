@@ -14,6 +14,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from doctor.cli import app
+from doctor.commands import language
+from probes import wording
 from probes.access.host import Host
 from probes.errors import InputError
 from probes.model.kinds import Place, Reason
@@ -186,7 +188,10 @@ class Machine:
         return Host(root=str(self.root), os_name=self.os_name, env=self.env, architecture=self.architecture)
 
     def run(self, *words):
-        result = CliRunner().invoke(app, list(map(str, words)), obj=self.host)
+        arguments = list(map(str, words))
+        with wording.speaking("en"):
+            language.begin(arguments)
+            result = CliRunner().invoke(app, arguments, obj=self.host)
         if isinstance(result.exception, InputError):  # main() turns it into exit 2
             return Answer(2, result.stdout, str(result.exception))
         if result.exception and not isinstance(result.exception, SystemExit):

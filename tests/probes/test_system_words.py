@@ -9,7 +9,6 @@ import doctor
 from probes.examination.symptoms import symptoms_in
 from probes.failures.lacks import lacking
 from probes.text import scan
-from probes.text.decode import decoded
 from probes.text.system_words import in_english, phrases
 from probes.text.tracebacks import last_chain
 from tests import samples
@@ -145,12 +144,11 @@ def in_the_original(name):
     return doctor.explain(log.replace("{}", english))
 
 
-@pytest.mark.parametrize(("script", "encoding"), [(2, "gbk"), (3, "big5")])
+@pytest.mark.parametrize("script", [2, 3])
 @pytest.mark.parametrize("name", LOGS)
-def test_a_log_is_judged_as_in_english_and_quoted_as_written(name, script, encoding):
+def test_a_log_is_judged_as_in_english_and_quoted_as_written(name, script):
     log, english, said = LOGS[name][0], LOGS[name][1], LOGS[name][script]
     text = log.replace("{}", said)
-    assert "".join(decoded(iter([text.encode(encoding)]), "log")) == text
     report, original = doctor.explain(text), in_the_original(name)
     assert verdict(report) == verdict(original)
     if english in repr(original):
@@ -214,9 +212,14 @@ def test_a_long_line_is_quoted_at_its_message():
     assert "libcudnn.so.8: 无法打开共享对象文件" in symptom.text
 
 
-@pytest.mark.parametrize(("script", "encoding"), [(1, "utf-8"), (1, "gbk"), (2, "big5")])
-def test_the_first_chinese_may_come_late_in_a_log(script, encoding):
-    log = "step 1\n" * (scan.BLOCK // 6) + ILLEGAL[script] + "\n"
+def test_the_first_chinese_may_come_late_in_a_log():
+    log = "step 1\n" * (scan.BLOCK // 6) + ILLEGAL[1] + "\n"
+    assert doctor.explain(log).root_cause.evidence[0].text == ILLEGAL[1]
+
+
+@pytest.mark.parametrize(("script", "encoding"), [(1, "gbk"), (2, "big5")])
+def test_a_log_may_be_saved_in_the_systems_code_page(script, encoding):
+    log = f"$ python -c 'import tensorflow'\n{ILLEGAL[script]}\n"
     assert doctor.explain(log.encode(encoding)).root_cause.evidence[0].text == ILLEGAL[script]
 
 
