@@ -82,7 +82,7 @@ def reads_and_writes_every_format(doctor, folder):
     assert "550.54.14" in doctor.run("explain", folder / "log.txt", "--format", "html").out
     pins = write(folder / "environment.yml", "dependencies:\n- pip:\n  - torch==2.2.2\n")
     assert "gpu.not-in-build" in doctor.run("explain", pins, "--gpu", "rtx 5090").out
-    assert "--quick" in doctor.run("check", "--help").out
+    assert "顯示卡" in doctor.run("check", "--help", "--lang", "zh-TW").out
 
 
 def is_sent_to_a_node_and_controls_a_fleet(doctor, python36, folder):

@@ -151,6 +151,18 @@ def test_crash_codes_and_process_trees(wine, tmp_path, source, root):
     )
 
 
+@pytest.mark.parametrize(("locale", "code_page", "word"), [("zh_CN", "cp936", "显卡"), ("zh_TW", "cp950", "顯示卡")])
+def test_windows_own_language_is_spoken_in_its_code_page(wine, tmp_path, locale, code_page, word):
+    subprocess.run([tool("localedef"), "-i", locale, "-f", "UTF-8", tmp_path / f"{locale}.UTF-8"], check=True)
+    # Wine takes its language from these variables. A real Windows has none, so they are gone before the doctor starts.
+    start = "import os; [os.environ.pop(n, 0) for n in ('LANG', 'LC_ALL', 'LC_MESSAGES')]; import doctor.__main__ as m"
+    env = wine.env | {"LOCPATH": str(tmp_path), "LC_ALL": f"{locale}.UTF-8"}
+    env["PYTHONPATH"] = f"Z:{PROJECT};Z:{wine.home / 'doctor'}"
+    command = [tool("wine"), wine.python / "python.exe", "-Bc", f"{start}; m.start()", "plan", "--gpu", "10de:1287"]
+    shown = subprocess.run(command, env=env, input=b"", capture_output=True, cwd=wine.home).stdout.decode(code_page)
+    assert word in shown and "?" not in shown
+
+
 def test_the_one_file_is_built_and_examines_a_python_that_it_does_not_know(wine, tensorflow, tmp_path):
     packager = wine.packages("pyinstaller", "pyinstaller")
     search = ";".join(f"Z:{folder}" for folder in (PROJECT, wine.home / "doctor", packager))

@@ -13,7 +13,7 @@ from probes.wording.lists import CHINESE_PUNCTUATION
 
 _COLOURS = {"ok": "32", "error": "31", "warning": "33", "unknown": "2", "note": "2", "bold": "1", "command": "36"}
 _NARROWEST_COLUMN = 12
-_JOINER = "\u2060"  # forbids a line break
+_JOINER, _BREAK = "\u2060", "\u200b"  # unseen: one forbids a line break, and one allows it
 _WORD = rf"[^\s{CHINESE_PUNCTUATION}]+"
 
 
@@ -35,8 +35,10 @@ def _wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
         return textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
     import wcwidth
 
-    lines = wcwidth.wrap(re.sub(_WORD, _held_together, text), width, initial_indent=first, subsequent_indent=rest)
-    return [line.replace(_JOINER, "") for line in lines]
+    marked = re.sub(_WORD, _held_together, text)
+    marked = re.sub(" (?=[./])", _BREAK + " ", marked)  # or a path would cling to the word before it
+    lines = wcwidth.wrap(marked, width, initial_indent=first, subsequent_indent=rest)
+    return [re.sub(f"[{_JOINER}{_BREAK}]", "", line).rstrip() for line in lines]
 
 
 def _held_together(word: re.Match[str]) -> str:

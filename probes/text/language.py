@@ -12,9 +12,11 @@ from probes.text.system_words import in_english
 _START, _END = 1 << 16, 1 << 14  # people write above and below a log
 _HAN = re.compile("[\u4e00-\u9fff]")
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
-# A folder, a file, a quoted value or a code block says nothing of its owner's language.
+# A path, a quoted value, a code block, a sender's name and a form's own questions do not show the author's language.
 _NOT_OWN_WORDS = re.compile(
-    r"(?<=[/\\])[^\s/\\，。,]{1,30}(?=[/\\>]|\.[a-z])|'[^'\s]{1,60}'|```[\s\S]{0,20000}?```|^From: .*", re.MULTILINE
+    r"(?<=[/\\])[^\s/\\，。,]{1,30}(?=[/\\>]|\.[a-z])|'[^'\s]{1,60}'|```[\s\S]{0,20000}?```"
+    r"|^From: .*|^(?:#{2,4}|[-*] \[.\]) [ -~]*$",
+    re.MULTILINE,
 )
 _SPEAKS_CHINESE = re.compile("[我你您吗嗎呢啊]|怎[么麼]|[谢謝]{2}|求[助救]|[请請][问問教]|报错|報錯")
 _SPEAKS_ENGLISH = re.compile(r"\bI(?:'[a-z]| [a-z]{2,} )|\b(?i:my|we|hi|hello|thanks|thank you|anyone) |\w\?\s*$")

@@ -1,46 +1,31 @@
 """Wording is output only: every message is marked and whole, and translating them all changes no decision."""
 
 import ast
-import gettext
-import io
 import re
 import string
+from typing import get_args
 
 import pytest
-from babel.messages.extract import extract
 
 import doctor
-from doctor.rules import RULES
 from doctor.workflows.diagnosis import assessed, diagnose
 from probes import wording
 from probes.model.kinds import Place, Reason
-from probes.wording.kinds import WORDING, in_words
+from probes.model.runs import Task
+from probes.wording.kinds import TASKS, WORDING, in_words
 from tests import samples
 from tests.cases import CASES, SOUND
 from tests.lab.machine import GT730
-from tests.lab.sources import PROJECT, nodes, source_files
+from tests.lab.sources import nodes
 
 
-class Foreign(gettext.NullTranslations):
-    """A language that shares no letter with English, and whose characters are two cells wide."""
-
-    def gettext(self, message):
-        return re.sub(r"\{[^}]*\}|[A-Za-z]", lambda part: part[0] if len(part[0]) > 1 else "字", message)
-
-    def ngettext(self, singular, plural, count):
-        return self.gettext(plural)
+def in_foreign(function, *arguments):
+    with wording.speaking("zh-TW"):
+        return function(*arguments)
 
 
-@pytest.fixture
-def in_foreign():
-    def call(function, *arguments):
-        wording.use(Foreign())
-        try:
-            return function(*arguments)
-        finally:
-            wording.use(gettext.NullTranslations())
-
-    return call
+def is_chinese(text):
+    return re.search("[\u4e00-\u9fff]", text) is not None
 
 
 def marked_calls():
@@ -67,17 +52,8 @@ def test_every_message_is_a_literal_whose_placeholders_are_named_and_filled():
                 assert needed - {"count"} == given - {"count"}, place
 
 
-def test_gettexts_tools_find_the_messages():
-    found = set()
-    for file in source_files():
-        found |= {message for _line, message, *_rest in extract("python", io.BytesIO(file.read_bytes()))}
-    assert {message.template for rule in RULES.values() for message in (rule.title, rule.page)} <= found
-    page = (PROJECT / "doctor/render/page.html").read_bytes()
-    assert "Findings" in {message for _line, message, *_rest in extract("jinja2.ext:babel_extract", io.BytesIO(page))}
-
-
 def test_every_stored_kind_has_words():
-    assert set(WORDING) == {*Reason, *Place}
+    assert set(WORDING) == {*Reason, *Place} and set(TASKS) == set(get_args(Task))
     assert all(placeholders(message.template) == set(names) for message, names in WORDING.values())
     assert in_words(Reason.TOOL_FAILED.about("sysctl", Reason.EXITED.about(7))) == "sysctl failed (exited with code 7)"
     assert in_words("OSError: a program's own {words}") == "OSError: a program's own {words}"
@@ -93,22 +69,20 @@ def decisions(report):
 
 
 @pytest.mark.parametrize("name", [*CASES, *SOUND])
-def test_another_language_changes_the_words_and_no_decision(in_foreign, name):
+def test_another_language_changes_the_words_and_no_decision(name):
     snapshot = (CASES | SOUND)[name]
     english, foreign = diagnose(snapshot).report, in_foreign(diagnose, snapshot).report
     assert decisions(foreign) == decisions(english)
-    assert all(
-        "字" in text for text in (*(f.title for f in foreign.findings), *(s.summary for s in foreign.plan.steps))
-    )
+    assert all(map(is_chinese, (*(f.title for f in foreign.findings), *(s.summary for s in foreign.plan.steps))))
 
 
 @pytest.mark.parametrize("text", [samples.CUDNN_LOG, samples.LSPCI, samples.COLLECT_ENV, "it is slow"])
-def test_a_log_is_read_alike_in_another_language(in_foreign, text):
+def test_a_log_is_read_alike_in_another_language(text):
     assert decisions(in_foreign(doctor.explain, text)) == decisions(doctor.explain(text))
 
 
-def test_facts_hold_no_message(in_foreign, machine, env):
+def test_facts_hold_no_message(machine, env):
     env.tensorflow(source="import os; os._exit(7)")
     machine.nvidia(GT730, driver="470.256.02").set(TPU_NAME="h:0")
-    report = in_foreign(machine.check, env).json
-    assert "字" in report["validation"][0]["detail"] and "字" not in str(report["snapshot"])
+    report = machine.check(env, "--lang", "zh-TW").json
+    assert is_chinese(report["validation"][0]["detail"]) and not is_chinese(str(report["snapshot"]))
