@@ -8,9 +8,10 @@ from probes.text.clean import plain
 from probes.text.excerpt import Excerpt
 from probes.text.prose import outer_lines, prose_in
 from probes.text.system_words import in_english
+from probes.wording import HAN
 
 _START, _END = 1 << 16, 1 << 14  # people write above and below a log
-_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN = re.compile(HAN)
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 # A path, a quoted value, a code block, a sender's name and a form's own questions do not show the author's language.
 _NOT_OWN_WORDS = re.compile(

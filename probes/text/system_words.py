@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from probes.text.clean import squashed
+from probes.wording import HAN
 
 if TYPE_CHECKING:
     from ahocorasick_rs import AhoCorasick
 
 TABLE = Path(__file__).parent.parent / "data" / "system_words.toml"
 
-_LETTER = "[\u4e00-\u9fff]"
 _GAP = r"\s{0,8}"  # a terminal may wrap a line at any character
 _PIECES = {
     "{name}": r"""['"]?(?P<name>[!#-&(-~]{1,300}(?:\n[!#-&(-~]{1,300})??)['"]?""",
@@ -32,9 +32,9 @@ _NEIGHBOURHOOD = 16
 # An everyday phrase is the system's where a program would put it, or where a person says that it was printed.
 _AFTER_A_NAME = r"[!-~]{2}[:：][ \t]*\Z"
 _AFTER_A_MARK = r"(?:[:：\]]|[:：\]+-] {0,8}\d{1,8} |[!-~] ?[(（])[ \t]*\Z"
-_A_WORD = rf"[ \t]*{_LETTER}"
+_A_WORD = rf"[ \t]*{HAN}"
 _A_CLAUSE = r"[ \t]*[，、]"
-_IN_A_SENTENCE = rf"(?:{_LETTER}|[，、。；])[ \t]*\Z"
+_IN_A_SENTENCE = rf"(?:{HAN}|[，、。；])[ \t]*\Z"
 _ENDS = r"""(?:: \d{1,2})?[`*'")]*(?:[ \t]*(?:\n|\Z)|[ \t]{2}|\t)"""
 _DUMPS_CORE = r"\s*\(core dumped"
 _IS_RETOLD = r"""(?:提示|报错?|報錯?|出现|出現|显示|顯示|就)了?[:：]?[ '"`「]*\Z"""
@@ -71,7 +71,7 @@ def in_english(text: str) -> str:
 
 def _candidates(text: str) -> list[tuple[str, Phrase]]:
     """One pass tells which few wordings are worth a search."""
-    if text.isascii() or not re.search(_LETTER, text):
+    if text.isascii() or not re.search(HAN, text):
         return []
     matcher, wordings = _matcher()
     found = {index for index, _start, _end in matcher.find_matches_as_indexes(squashed(text), overlapping=True)}
@@ -85,7 +85,7 @@ def _matcher() -> tuple["AhoCorasick", list[tuple[str, Phrase]]]:
     wordings = [(wording, phrase) for phrase in phrases() for wording in (*phrase.simplified, *phrase.traditional)]
     # A wording goes before any that is part of it. Everyday ones go last, when their neighbours are English.
     wordings.sort(key=lambda pair: (pair[1].is_everyday, -len(pair[0])))
-    anchors = [max(re.findall(f"{_LETTER}+", wording), key=len) for wording, _phrase in wordings]
+    anchors = [max(re.findall(f"{HAN}+", wording), key=len) for wording, _phrase in wordings]
     return AhoCorasick(anchors, implementation=Implementation.DFA), wordings
 
 

@@ -7,10 +7,13 @@ import contextlib
 import functools
 import gettext
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probes.model.terms import Language
+
+HAN = "[\u4e00-\u9fff]"  # a pattern for a Chinese character
 
 _language: Language = "en"
 
@@ -46,12 +49,23 @@ def speaking(language: Language) -> Iterator[None]:
 
 
 def _(message: str, /, **values: object) -> str:
-    return translated(message).format(**values)
+    return _filled(translated(message), values)
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """The form that fits the count, which fills the placeholder {count}."""
-    return catalogue(_language).ngettext(singular, plural, count).format(count=count, **values)
+    return _filled(catalogue(_language).ngettext(singular, plural, count), {"count": count, **values})
+
+
+def _filled(template: str, values: dict[str, object]) -> str:
+    """Chinese sets a Latin name off with spaces. Where a Chinese word stands in for the name, they go."""
+    if not template.isascii():
+        for name, value in values.items():
+            if re.match(HAN, str(value)):
+                template = re.sub(rf"(?<={HAN}) (?=\{{{name}\}})", "", template)
+            if re.fullmatch(rf"[^/\\]*{HAN}", str(value)):  # not a path
+                template = re.sub(rf"(?<=\{{{name}\}}) (?={HAN})", "", template)
+    return template.format(**values)
 
 
 def translated(message: str) -> str:
@@ -72,7 +86,7 @@ class Message:
         return self.filled()
 
     def filled(self, **values: object) -> str:
-        return translated(self.template).format(**dict(self.values), **values)
+        return _filled(translated(self.template), {**dict(self.values), **values})
 
 
 def N_(message: str, /, **values: object) -> Message:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
 from probes.model.terms import Language
-from probes.wording import catalogue, spoken, translated
+from probes.wording import HAN, catalogue, spoken, translated
 
 _PLACEHOLDER = re.compile(r"\{(\w+)[^{}]*\}")
 # Spaces and quotes are passed over: wrapping moves the ones, and mail programs change the others.
@@ -34,7 +34,7 @@ def reworded(text: str) -> str | None:
 
 def in_spoken_language(text: str) -> str | None:
     """As `reworded`, but words that are English already, or Chinese already, may stand as they are."""
-    is_chinese = re.search("[\u4e00-\u9fff]", text) is not None
+    is_chinese = re.search(HAN, text) is not None
     if spoken() == "en" and not is_chinese:
         return text
     if spoken() != "en" and is_chinese:

@@ -22,7 +22,7 @@ from doctor.rules import RULES
 from doctor.workflows.diagnosis import assessed, diagnose
 from probes.machine.language import system_language
 from probes.text.language import LanguageWatch, language_of
-from probes.wording import speaking
+from probes.wording import _, speaking
 from probes.wording.rewording import reworded
 from tests import samples
 from tests.cases import CASES, SOUND
@@ -188,6 +188,12 @@ def test_every_page_is_translated(tongue):
         pages = {rule.id: f"{rule.title} {rule.page}" for rule in RULES.values()}
     quoted = r"[\"“「][^\"”」]*[\"”」]"  # another program's message
     assert [name for name, page in pages.items() if ENGLISH_SENTENCE.search(re.sub(quoted, "", page))] == []
+
+
+def test_only_a_latin_name_is_set_off_with_spaces():
+    with speaking("zh-CN"):
+        steps = [_("Install {packages}.", packages=name) for name in ("h5py", _("the package"))]
+    assert steps == ["安装 h5py。", "安装该软件包。"]
 
 
 def test_lines_break_between_characters_and_not_inside_a_name():

@@ -36,7 +36,7 @@ def _opencl_devices(found: Opencl) -> Table:
     title = _("OpenCL devices")
     if not found.devices:
         return Table(title=title, note=state(found.platforms) if isinstance(found.platforms, Unknown) else _("None."))
-    headers = (_("Name"), _("Type"), _("Memory"), _("Version"), _("Platform"))
+    headers = (_("Name"), _("Type"), _("Device memory"), _("Version"), _("Platform"))
     return Table(title=title, rows=[_opencl_device(device) for device in found.devices], headers=headers)
 
 
