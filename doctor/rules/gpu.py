@@ -8,6 +8,7 @@ from doctor.rules.common import (
     ASK_CARDS,
     DRIVER_EFFECTS,
     identity,
+    one_per_capability,
     places_searched,
     refusals,
     switched_off,
@@ -79,7 +80,7 @@ _USE_METAL = Advice(summary=N_("Use the Mac's own GPU, or the CPU."), with_docto
 def below_minimum(case: Case) -> Said:
     cards = case.need(case.snapshot.cards)
     old = [card for card in cards if below_floor(card.capability)]
-    for card in old:
+    for card in one_per_capability(old):
         is_harmless = len(old) < len(cards) or _is_still_served(case, card)
         yield Problem(
             title=with_way_round(_too_old(card)) if len(old) < len(cards) else _too_old(card),

@@ -4,7 +4,7 @@ from doctor.judging.case import Case, cite
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage
-from doctor.rules.common import ASK_CARDS, ASK_KERNEL_LOG, DRIVER_EFFECTS, identity, severity_among
+from doctor.rules.common import ASK_CARDS, ASK_KERNEL_LOG, DRIVER_EFFECTS, identity, one_per_capability, severity_among
 from fixes.knowledge.advice import BLOCK_NOUVEAU, switch_on
 from fixes.wants import Advice, Driver, Want
 from probes.model.facts import Absent, seen
@@ -36,7 +36,7 @@ def dropped_gpu(case: Case) -> Said:
     cards, version = case.need(case.snapshot.cards), case.snapshot.driver_version
     # A branch runs through its decade: Kepler's last Windows driver is 475.
     dropped = [card for card in cards if card.last_branch and major(version) >= card.last_branch + 10]
-    for card in dropped:
+    for card in one_per_capability(dropped):
         last = _("its last driver branch is {branch}", branch=card.last_branch)
         yield Problem(
             title=_("Driver {version} no longer supports the {card}", version=version, card=card.name),
@@ -66,7 +66,7 @@ def wrong_module(case: Case) -> Said:
     else:
         unfit = [card for card in cards if numbers(card.capability) >= (10, 0) and not card.answers]
         title = N_("The proprietary kernel module cannot drive the {card}")
-    for card in unfit:
+    for card in one_per_capability(unfit):
         yield Problem(
             title=title.filled(card=card.name), evidence=(identity(card),), severity=severity_among(unfit, cards)
         )

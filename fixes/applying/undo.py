@@ -15,6 +15,7 @@ from fixes.applying.journal import (
 from fixes.applying.others import Others, done_since_kill, is_edited_later
 from fixes.applying.running import uninterrupted
 from probes.wording import _, ngettext
+from probes.wording.lists import listed
 
 
 class Undo:
@@ -56,7 +57,7 @@ class Undo:
         if moved and not self._was_cut_short:
             return _(
                 "Not undone, because packages were installed or removed since the fix: {packages}.",
-                packages=", ".join(moved[:6]),
+                packages=listed(moved, 6),
             )
         for path in self._paths:
             if found := self._obstacle_at(path):

@@ -6,7 +6,7 @@ import msgspec
 
 from probes.model.builds import Accelerator, Build, Interface
 from probes.model.terms import Os
-from probes.versions import numbers
+from probes.versions import major, numbers
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -105,6 +105,10 @@ class Install(_Table, frozen=True, kw_only=True):
     tagged_index: str | None = None  # where builds such as 2.8.0+cpu are published; {tag} stands for cpu
     add_ons: tuple[str, ...] = ()  # these move with it to another of those builds; nearly everyone has the first
     jetson_guide: str | None = None  # the address of NVIDIA's page on its wheels for each JetPack
+
+    def extra_for(self, cuda: str | None) -> str:
+        """The extra that brings this CUDA. Empty where the library has none."""
+        return (self.cuda_extra or "").format(cuda=major(cuda))
 
 
 class MetalPair(_Table, frozen=True, kw_only=True):

@@ -103,7 +103,8 @@ class Tracer:
         """A keyword may be handed down through several packages. It is the one that wrote it who asks."""
         if lack and blame.lack == "argument":
             for index in reversed(range(len(frames))):
-                is_providers = blame.provider and str(frames[index].owner).startswith(f"{blame.provider} ")
+                owner = frames[index].owner
+                is_providers = owner is not None and owner.name == blame.provider
                 if not is_providers and self._sources.mentions(frames[index].path, lack.wanted):
                     return frames[: index + 1]
         return frames

@@ -134,6 +134,12 @@ def test_a_side_library_that_cannot_use_the_card_is_a_warning(explain):
     assert explain("onnxruntime==1.22.0\ntorch==2.1.2+cu118\n", *flags, "--strict").code == 0
 
 
+@pytest.mark.parametrize("line", ["", "torchvision==0.16.0", "torchvision"])
+def test_only_the_add_ons_that_the_file_lists_move_with_the_framework(explain, line):
+    [step] = explain(f"torch==2.1.0\n{line}\n", "--gpu", "rtx 5090").json["plan"]["steps"]
+    assert ["torchvision" in command for command in step["commands"]] == [bool(line)] * 2
+
+
 def test_another_way_comes_after_the_first(explain):
     steps = explain("torch==2.2.2\ntorchvision==0.20.0\n").json["plan"]["steps"]
     assert [step["summary"].startswith("Or ") for step in steps] == [False, True]

@@ -222,3 +222,13 @@ def test_from_python(capsys):
     assert report.snapshot.program.works and capsys.readouterr().err == sys.executable + "\n"
     with pytest.raises(ValueError, match="list of words"):
         doctor.check(program="python train.py")
+
+
+def test_a_keyword_is_traced_to_its_writer_though_the_provider_states_no_version(machine, shelf):
+    shelf.install("dial", "1.0", files={"dial.py": GEAR})
+    metadata = (shelf.site / "dial-1.0.dist-info").rename(shelf.site / "dial.dist-info") / "METADATA"
+    metadata.write_text(metadata.read_text().replace("Version: 1.0\n", ""))
+    shelf.install("relay", "1.0", files={"relay.py": "import dial\ndef draw(**options): dial.grid(**options)"})
+    answer = run(machine, clock(shelf, "import relay\nrelay.draw(grid_b=False)"), "import clock")
+    failure = answer.json["snapshot"]["program"]["failure"]
+    assert (failure["provider"], failure["asker"]["name"]) == ({"name": "dial"}, "clock")

@@ -90,3 +90,10 @@ def test_a_gpu_fault_does_not_explain_a_failed_import():
 def test_the_probes_overrule_a_programs_wrong_hint():
     hint = Symptom(finding="driver.too-old", text="the driver is too old", source="TensorFlow's output")
     assert findings(replace(HEALTHY, symptoms=(hint,))) == ()
+
+
+@pytest.mark.parametrize("finding", ["driver.dropped-gpu", "driver.wrong-module", "gpu.below-minimum"])
+def test_equal_cards_have_one_fault(finding):
+    [card] = CASES[finding].cards.value
+    four = tuple(replace(card, address=f"0000:0{slot}:00.0") for slot in range(4))
+    assert [found.id for found in findings(replace(CASES[finding], cards=Seen(four)))].count(finding) == 1

@@ -15,6 +15,7 @@ from doctor.reports import stored
 from doctor.sources.card import cards_named
 from doctor.workflows.diagnosis import assessed, diagnose
 from probes.errors import InputError
+from probes.model.kinds import Reason
 from tests import samples
 from tests.cases import CASES
 from tests.lab.machine import CRASHED, run_installed
@@ -152,6 +153,13 @@ def test_a_pasted_screen_of_check_keeps_its_cause_and_its_plan(finding):
         report = doctor.explain(SPELLINGS[spelling](screen_of(CASES[finding])))
         assert [(f.id, f.severity, f.title) for f in report.findings] == [(finding, found.severity, found.title)]
         assert [step.commands for step in report.plan.steps] == [()]
+
+
+def test_a_pasted_screen_that_warned_of_a_failure_shows_no_stored_kind():
+    screen = screen_of(CASES["validation.failed"]).replace("validation.failed\n", "validation.failed (warning)\n")
+    report = doctor.explain(screen)
+    assert [(found.id, found.severity) for found in report.findings] == [("validation.failed", "warning")]
+    assert Reason.NAMED_BY_DOCTOR not in report_text(assessed(report), Screen(width=500))
 
 
 def test_a_screen_that_only_warned_does_not_hide_a_failure_beside_it():

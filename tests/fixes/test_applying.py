@@ -206,6 +206,13 @@ def test_undo_refuses_an_environment_that_has_changed_since(shop, sick, change, 
     assert answer.code == 1 and reason in answer.words and contents(sick) == changed
 
 
+def test_undo_counts_the_later_packages_that_it_does_not_name(shop, sick):
+    fix(shop, sick, "--yes")
+    for letter in "abcdefgh":
+        sick.install(letter, "1.0")
+    assert "f-1.0 and 2 more" in undo(shop, sick).words
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
 def test_another_users_environment_is_left_alone(shop, sick):
     os.chown(sick.prefix, 65534, 65534)

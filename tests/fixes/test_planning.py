@@ -7,12 +7,17 @@ from msgspec.structs import replace
 
 from doctor.workflows.diagnosis import diagnose
 from fixes import wants
+from fixes.knowledge.published import Published
 from fixes.knowledge.releases import releases
 from fixes.plan import Install
 from fixes.planning import pins
 from fixes.planning.choices import Constraints, choices
+from fixes.planning.cures.pasted_builds import install_published
+from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
 from fixes.planning.planner import prescribe
+from fixes.planning.situation import Situation
+from probes.catalog.libraries import entry_of
 from probes.model.builds import Build, Bundle
 from probes.model.facts import Absent, Seen
 from probes.model.machine import Package, Packages, Python, System
@@ -252,3 +257,11 @@ def test_prose_leaves_out_excluded_releases_and_the_command_keeps_them(held, sai
     report = diagnose(replace(BARE, packages=Seen(Packages(items=packages)))).report
     assert report.root_cause.title == f"tensorboard 2.18.0 requires {said}, and {held} is installed"
     assert [(step.summary, step.commands[0][-1]) for step in report.plan.steps] == [(f"Install {said}.", requirement)]
+
+
+def test_an_extra_that_names_its_cuda_is_filled_in():
+    draft = Draft(Situation(snapshot=replace(BARE, untrusted=True), wanted=(), starts_afresh=False))
+    row = Published(library="jax", series="0.6", last="0.6.2", pythons="3.10-3.13", cuda="12.8", systems=("linux",))
+    install_published(draft, entry_of("jax"), row)
+    [step] = draft.finished().plan.steps
+    assert "jax[cuda12]==0.6.2" in step.commands[0]

@@ -24,7 +24,7 @@ from probes.catalog.libraries import listed_entry
 from probes.model.builds import Build
 from probes.model.machine import Package
 from probes.requirements import is_version
-from probes.versions import major, untagged
+from probes.versions import untagged
 from probes.wording import N_, _, translated
 
 _INSTALL = N_("Install the CUDA and cuDNN that fit the build and the card.")
@@ -118,7 +118,7 @@ def _with_extra(entry: Entry, build: Build, package: Package, capability: str | 
     version = untagged(build.version)
     if version in entry.install.broken_extra and package.optional:
         return (f"{build.distribution}=={version}", *package.optional)
-    extra = (entry.install.cuda_extra or "").format(cuda=major(build.cuda))
+    extra = entry.install.extra_for(build.cuda)
     request = f"{entry.install.name or build.distribution}[{extra}]=={version}"
     is_pinned = any(re.match(r"nvidia-cudnn-cu\d+==", requirement) for requirement in package.optional)
     cudnn = compatibility.cudnn_pin(capability, build.cuda, build.cudnn)

@@ -13,7 +13,9 @@ from fixes.wants import Command
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entry_of
 from probes.model.nvidia import Card
+from probes.model.snapshot import Snapshot
 from probes.nvidia import chips
+from probes.requirements import is_named_in
 from probes.versions import major, numbers, older, series
 from probes.wording import _
 from probes.wording.lists import joined, passage
@@ -188,19 +190,28 @@ def _brings_cuda(entry: Entry, version: str) -> bool:
 def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple[tuple[str, ...], list[Command]]:
     pip, install = pip_program(draft.situation.python), entry.install
     if row.tag and install.tagged_index:
-        names = install.add_ons[:1] + tuple(name for name in install.add_ons[1:] if name in draft.snapshot.installed)
+        names = _add_ons(draft.snapshot, entry)
         wanted = (f"{entry.install_name}=={version}", *names)
         index = install.tagged_index.format(tag=row.tag)
         removal = (*pip, "uninstall", "-y", entry.install_name, *names)
         return wanted, [removal, (*pip, "install", *wanted, "--index-url", index)]
     name = _gpu_distribution(entry, row)
     if _brings_cuda(entry, version):
-        wanted = (f"{name}[{install.cuda_extra}]=={version}", *fault_pins(entry.name, version))
+        wanted = (f"{name}[{install.extra_for(row.cuda)}]=={version}", *fault_pins(entry.name, version))
         return wanted, [(*pip, "install", *wanted)]
     wanted = (f"{name}=={version}", *fault_pins(entry.name, version))
     stale = [other for other in entry.distributions if other in draft.snapshot.installed and other != name]
     commands: list[Command] = [(*pip, "uninstall", "-y", *stale)] if stale else []
     return wanted, [*commands, *toolkit_commands(draft, row.cuda, row.cudnn), (*pip, "install", *wanted)]
+
+
+def _add_ons(snapshot: Snapshot, entry: Entry) -> tuple[str, ...]:
+    """A ticket seldom lists them, and nearly everyone has the first. A requirements file says which are wanted."""
+    add_ons = entry.install.add_ons
+    if not snapshot.is_pinned:
+        return add_ons[:1] + tuple(name for name in add_ons[1:] if name in snapshot.installed)
+    unpinned = " ".join(unjudged.line for unjudged in snapshot.log.unjudged)
+    return tuple(name for name in add_ons if name in snapshot.installed or is_named_in(unpinned, name))
 
 
 def _gpu_distribution(entry: Entry, row: Published) -> str:

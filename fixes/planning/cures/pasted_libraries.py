@@ -109,7 +109,7 @@ def _install(draft: Draft, entry: Entry, files: list[str], cuda: str | None, cud
     has_extra = entry.install.cuda_extra and major(cuda) >= 12 and snapshot.os != "windows"
     products = tuple(name for name in map(component, files) if name != "cudnn") or ("cublas",)
     if has_extra:
-        extra = (entry.install.cuda_extra or "").format(cuda=major(cuda))
+        extra = entry.install.extra_for(cuda)
         version = f"=={untagged(build.version)}" if build and build.version.count(".") > 1 else ""
         sentences = [_("Install {stack} through the framework's own extra.", stack=_in_words(cuda, cudnn))]
         commands = [(*pip, "install", f"{entry.install_name}[{extra}]{version}")]
