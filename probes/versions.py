@@ -34,6 +34,16 @@ def older(version: str | None, than: str | None) -> bool:
     return ours[:shared] < theirs[:shared]
 
 
+def agree(one: str | None, other: str | None) -> bool:
+    """Neither is older: "11" agrees with "11.2", and what is unknown with anything."""
+    return not (older(one, other) or older(other, one))
+
+
+def between(version: str | None, first: str | None, last: str | None) -> bool:
+    """With both ends. What is unknown rules nothing out."""
+    return not (older(version, first) or older(last, version))
+
+
 def in_force(table: dict[str, str], version: str) -> str | None:
     """The value of the last key at or below the version."""
     for since, value in reversed(table.items()):

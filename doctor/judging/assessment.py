@@ -17,7 +17,6 @@ from probes.model.builds import Build
 from probes.model.facts import Seen, seen
 from probes.model.platforms import PLAIDML
 from probes.model.snapshot import Snapshot
-from probes.versions import major
 
 _STAGES: dict[Part, tuple[Stage, ...]] = {
     "system": (Stage.PYTHON,),
@@ -55,16 +54,10 @@ def assess(report: Report, rules: Rules) -> AssessedReport:
         standings=(*_chain(report, rules), *_runs(report), *_work(snapshot)),
         floor=kernels.FLOOR,
         below_floor=frozenset(filter(kernels.below_floor, capabilities)),
-        is_last_driver=_is_last_driver(snapshot),
+        is_last_driver=any(card.is_last_driver(snapshot.driver_version) for card in seen(snapshot.cards) or ()),
         code_for=code_for,
         cudnn_code_for=cudnn_code_for,
     )
-
-
-def _is_last_driver(snapshot: Snapshot) -> bool:
-    """A branch runs through its decade."""
-    decade = major(snapshot.driver_version) // 10
-    return any(card.last_branch and card.last_branch // 10 == decade for card in seen(snapshot.cards) or ())
 
 
 def _chain(report: Report, rules: Rules) -> Iterator[Standing]:

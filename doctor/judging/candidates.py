@@ -67,7 +67,7 @@ def same_scope(one: str | None, other: str | None) -> bool:
 
 def candidates_of(rule: Rule, problems: Sequence[Problem], case: Case) -> list[Candidate]:
     """Messages become evidence for the problems that they confirm. The rest make one candidate of their own."""
-    symptoms = [symptom for symptom in case.symptoms if symptom.finding == rule.id]
+    symptoms = case.symptoms_of(rule.id)
     standing = filter(None, (_after_runs(rule, problem, case) for problem in problems))
     candidates = [_from_problem(rule, problem, case) for problem in standing]
     unclaimed = symptoms
@@ -127,7 +127,7 @@ def _from_problem(rule: Rule, problem: Problem, case: Case) -> Candidate:
 
 def _usual_wants(rule: Rule, case: Case) -> tuple[Want, ...]:
     """A pasted message may have a cure of its own."""
-    own = [symptom for symptom in case.symptoms if symptom.finding == rule.id]
+    own = case.symptoms_of(rule.id)
     messages, lines = [symptom.text for symptom in own], {symptom.source for symptom in own}
     messages += [failure.error for failure in case.snapshot.log.failures if failure.source in lines]  # quoted longer
     if not messages and (fatal := case.snapshot.log.fatal):

@@ -39,8 +39,11 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
             raise FactLacking(_("A fact that it needs is unknown: {reason}.", reason=in_words(fact.reason)))
         raise FactLacking(_("What it examines is not there."))
 
+    def symptoms_of(self, *findings: str) -> list[Symptom]:
+        return [symptom for symptom in self.symptoms if symptom.finding in findings]
+
     def shows(self, *findings: str) -> bool:
-        return any(symptom.finding in findings for symptom in self.symptoms)
+        return bool(self.symptoms_of(*findings))
 
     def imports(self, framework: str | None) -> bool:
         return any(run.framework == framework and run.status == "passed" for run in self.runs)

@@ -35,11 +35,10 @@ def _completed(build: Build, snapshot: Snapshot) -> Build:
 def _kindest_variant(build: Build, snapshot: Snapshot) -> Published | None:
     """People drop the tag when they name a release. Unless a message says otherwise, theirs is one for their card."""
     log, cards = snapshot.log, seen(snapshot.cards) or ()
-    lacks_code = any(
-        symptom.finding == "gpu.not-in-build" for symptom in (*snapshot.symptoms, log.paraphrase) if symptom
-    )
     capability = cards[0].capability if cards else None
-    if build.cuda or log.cuda or lacks_code or build.distribution not in log.hearsay or not capability:
+    if build.cuda or log.cuda or snapshot.is_said_to_lack_code:
+        return None
+    if build.distribution not in log.hearsay or not capability:
         return None
     variants = sorted(variants_of(build.framework, build.version), key=lambda row: not row.default)
     for row in variants:

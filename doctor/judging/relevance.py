@@ -79,7 +79,7 @@ def _concerns_the_gpu(candidate: Candidate) -> bool:
 
 def _is_shown(candidate: Candidate, case: Case) -> bool:
     """By a failure, and not by a warning that a working program may print too."""
-    own = [symptom for symptom in case.symptoms if symptom.finding == candidate.rule.id]
+    own = case.symptoms_of(candidate.rule.id)
     return candidate.is_shown or any(not (symptom.warning or symptom.needs_gpu) for symptom in own)
 
 
@@ -110,7 +110,7 @@ def _bears_on(candidate: Candidate, topic: _Topic) -> bool:
 
 
 def _rests_on(candidate: Candidate, case: Case, doubtful_facts: Sequence[str]) -> bool:
-    own = [symptom for symptom in case.symptoms if symptom.finding == candidate.rule.id]
+    own = case.symptoms_of(candidate.rule.id)
     if candidate.symptoms or candidate.is_shown or any(symptom.certain for symptom in own):
         return False
     doubtful = set(doubtful_facts)

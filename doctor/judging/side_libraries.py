@@ -60,7 +60,7 @@ def _uses_the_card(build: Build, candidates: list[Candidate], case: Case) -> boo
     if not entry_of(build.framework).is_framework:
         return False
     on_gpu = {run.status for run in case.runs if run.framework == build.framework and run.on_gpu}
-    if on_gpu or any(run.framework == build.framework for run in case.runs):
+    if any(run.framework == build.framework for run in case.runs):
         return on_gpu == {"passed"}
     own = [other for other in candidates if other.framework == build.framework and other.severity == "error"]
     return build.accelerator in case.goals and not any(other.rule.stage in CUDA_STAGES for other in own)

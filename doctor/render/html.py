@@ -8,7 +8,7 @@ import jinja2
 from doctor.render import fleet, sweep
 from doctor.render.areas import every_table
 from doctor.render.heading import subject_line, wanted_line
-from doctor.render.safety import printable, quoted
+from doctor.render.safety import command_line, printable
 from doctor.render.summary import summary
 from doctor.render.table import Table
 from doctor.render.words import SEVERITIES, headline, plan_heading, standing_of, untried_line
@@ -54,7 +54,7 @@ def report_html(assessed: AssessedReport, *, fragment: bool = False) -> str:
 
 
 def _steps(plan: Plan, os_name: Os | None) -> list[tuple[str, list[str]]]:
-    return [(step.summary, [" ".join(quoted(command, os_name)) for command in step.commands]) for step in plan.steps]
+    return [(step.summary, [command_line(command, os_name) for command in step.commands]) for step in plan.steps]
 
 
 def fleet_html(result: Fleet) -> str:

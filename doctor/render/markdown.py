@@ -9,7 +9,7 @@ from tabulate import tabulate
 from doctor.render import fleet
 from doctor.render.areas import every_table
 from doctor.render.heading import subject_line, wanted_line
-from doctor.render.safety import fenced, printable, quoted
+from doctor.render.safety import command_line, fenced, printable
 from doctor.render.summary import summary
 from doctor.render.table import Table
 from doctor.render.words import ASK, MARKS, SEVERITIES, headline, plan_heading, standing_of, untried_line
@@ -108,7 +108,7 @@ def _steps(plan: Plan, os_name: Os | None) -> Iterator[str]:
     for number, step in enumerate(plan.steps, 1):
         yield f"{number}. {escaped(step.summary)}"
         if step.commands:
-            yield fenced("\n".join(" ".join(quoted(command, os_name)) for command in step.commands))
+            yield fenced("\n".join(command_line(command, os_name) for command in step.commands))
 
 
 def _folded(title: str, body: str) -> str:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import get_args
 
-from doctor.render.safety import fenced, printable, quoted
+from doctor.render.safety import command_line, fenced, printable
 from doctor.render.words import untried_line
 from doctor.results.report import MISTAKE, Finding, Report, root_causes
 from probes.model.terms import Language
@@ -97,7 +97,7 @@ def _steps(report: Report) -> Iterator[str]:
         marker = f"{number}. "
         yield marker + _inert(step.summary)
         if step.commands:
-            lines = [" ".join(quoted(command, report.snapshot.os)) for command in step.commands]
+            lines = [command_line(command, report.snapshot.os) for command in step.commands]
             yield textwrap.indent(fenced("\n".join(lines)), " " * len(marker))
 
 

@@ -27,6 +27,10 @@ def quoted(command: Sequence[str], os_name: Os | None) -> list[str]:
     return [quote(printable(word)) for word in command]
 
 
+def command_line(command: Sequence[str], os_name: Os | None) -> str:
+    return " ".join(quoted(command, os_name))
+
+
 def _posix_word(word: str) -> str:
     return "~/" + shlex.quote(word[2:]) if word.startswith("~/") else shlex.quote(word)
 

@@ -9,7 +9,7 @@ from doctor.results.assessment import AssessedReport, Mark, Part
 from doctor.results.report import Report
 from probes.catalog.libraries import entry_of, label_of, metal_plugins
 from probes.machine.pci import AMD
-from probes.model.builds import Build
+from probes.model.builds import INTERFACE_LABELS, Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import Cpu, System
 from probes.model.nvidia import Card
@@ -21,7 +21,6 @@ from probes.wording import N_, Message, _, ngettext
 from probes.wording.kinds import TASKS, in_words
 from probes.wording.lists import joined, labelled, listed
 
-_INTERFACES = {"xpu": "XPU", "directml": "DirectML", "vulkan": "Vulkan"}
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
 
 
@@ -133,7 +132,7 @@ def _build(assessed: AssessedReport, build: Build) -> str:
     elif build.accelerator == "rocm":
         parts.append(_("for {platform}", platform="ROCm"))
     elif build.interface:
-        parts.append(_INTERFACES.get(build.interface, ""))
+        parts.append(INTERFACE_LABELS.get(build.interface, ""))
     elif build.accelerator == "none":
         parts.append(_("no CUDA"))
     if "cuda" in assessed.report.wanted and build.framework in assessed.code_for:

@@ -23,14 +23,12 @@ from fixes.knowledge.releases import neighbours
 from fixes.knowledge.vendor_builds import MAKERS, other_makers_card, vendor_build
 from fixes.wants import WorkingBuild
 from probes.catalog.libraries import entry_of, is_side, label_of
-from probes.model.builds import Build
+from probes.model.builds import INTERFACE_LABELS, Build
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card
 from probes.nvidia import chips
-from probes.versions import major, numbers, older, series
+from probes.versions import major, older, series
 from probes.wording import N_, _
-
-_INTERFACES = {"directml": "DirectML", "vulkan": "Vulkan"}
 
 
 @rule(
@@ -81,12 +79,12 @@ def _without_cuda(case: Case, build: Build, another_uses_it: bool) -> Said:
 
 def _has_unclaimed_message(case: Case) -> bool:
     """A note would take a message that names no library for its own, and so hide it."""
-    return any(symptom.finding == "framework.cpu-only-build" and not symptom.framework for symptom in case.symptoms)
+    return any(not symptom.framework for symptom in case.symptoms_of("framework.cpu-only-build"))
 
 
 def _built_for(build: Build) -> str:
     if build.interface:
-        interface = _INTERFACES.get(build.interface, build.interface)
+        interface = INTERFACE_LABELS.get(build.interface, build.interface)
         return _("{build} reaches a GPU through {interface}, and not CUDA", build=named(build), interface=interface)
     return _("{build} is built for the CPU only", build=named(build))
 
@@ -252,4 +250,4 @@ def _best_capability(card: Card) -> str:
     """A pasted name may cover several chips. A build too new for the best of them is too new for all."""
     if card.capability or not card.answers:
         return card.capability or ""
-    return max((variant.capability or "" for variant in chips.variants(card.name)), key=numbers, default="")
+    return chips.best_capability(card.name) or ""

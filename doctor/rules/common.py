@@ -12,6 +12,7 @@ from probes.model.builds import Build
 from probes.model.facts import Absent, Seen
 from probes.model.machine import needed_by
 from probes.model.nvidia import Card, Switch
+from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.model.terms import Goal
 from probes.versions import numbers
@@ -43,6 +44,10 @@ def card_at(card: Card, cards: Sequence[Card]) -> str:
     if len(cards) > 1 and card.address:
         return _("{card} at {address}", card=card.name, address=card.address)
     return card.name
+
+
+def device_of(run: Run) -> str:
+    return f"{run.device.upper()} ({run.device_name})" if run.device_name else run.device.upper()
 
 
 def places_searched(fact: Absent, most: int = 4) -> str:

@@ -26,7 +26,7 @@ def _declare(finding: str) -> None:
     def as_the_message_asks(case: Case) -> tuple[Want, ...] | None:
         if not case.snapshot.untrusted:
             return None
-        messages = [symptom.text for symptom in case.symptoms if symptom.finding == finding]
+        messages = [symptom.text for symptom in case.symptoms_of(finding)]
         if requirements := demanded_in("\n".join(messages)):
             return (Demanded(requirements=requirements),)
         return (Advice(summary=_OTHERWISE[finding]),)

@@ -10,7 +10,7 @@ from fixes import wants
 from fixes.knowledge import advice
 from fixes.wants import Advice
 from probes.model.facts import Absent, Seen, seen
-from probes.versions import older
+from probes.versions import agree
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
@@ -112,7 +112,7 @@ def version_mismatch(case: Case) -> Said:
     running = module.version if module else None
     installed = driver.version if driver else None
     is_refused = case.cuinit_code in (CUDA_MISMATCH, FORWARD_COMPATIBILITY) or case.nvml_code == MISMATCH
-    if older(running, installed) or older(installed, running):
+    if not agree(running, installed):
         title = _(
             "The kernel module is {running}, and the libraries are {installed}", running=running, installed=installed
         )

@@ -17,7 +17,6 @@ from fixes.wants import Advice, Want
 from probes.model.facts import Absent, Seen, seen
 from probes.model.nvidia import Card, Driver
 from probes.model.snapshot import Snapshot
-from probes.versions import major
 from probes.wording import N_, _
 from probes.wording.lists import listed
 
@@ -96,7 +95,7 @@ def from_a_log(case: Case) -> tuple[Want, ...] | None:
         return (advice.RELOAD_NVIDIA_UVM,)
     steps: list[Want] = [advice.LOAD_NVIDIA, _BUILD_WITH_DKMS]
     for card in case.cards[:1]:
-        if card.last_branch and major(case.snapshot.driver_version) // 10 != card.last_branch // 10:
+        if card.last_branch and not card.is_last_driver(case.snapshot.driver_version):
             summary = N_(
                 "If the installed driver is later than branch {branch}, it ignores the {card}: install {branch}.",
                 branch=card.last_branch,

@@ -43,9 +43,8 @@ def _errors_of(case: Case, pairing: Pairing) -> list[str]:
     program = snapshot.program
     if program and program.ending == "failed" and program.failure and _has_a_part(program.failure, pairing):
         errors.append(program.failure.error)
-    for symptom in case.symptoms:
-        is_of_a_build = symptom.finding in ("package.abi-mismatch", "package.conflict", "gpu.not-in-build")
-        if is_of_a_build and not symptom.warning and is_named_in(symptom.text, pairing.name):
+    for symptom in case.symptoms_of("package.abi-mismatch", "package.conflict", "gpu.not-in-build"):
+        if not symptom.warning and is_named_in(symptom.text, pairing.name):
             errors.append(symptom.text)
     return errors
 

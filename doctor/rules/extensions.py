@@ -52,7 +52,7 @@ def built_for_another(case: Case) -> Said:
 
 @tailors("package.abi-mismatch")
 def named_by_a_message(case: Case) -> tuple[Want, ...] | None:
-    messages = " ".join(symptom.text for symptom in case.symptoms if symptom.finding == "package.abi-mismatch")
+    messages = " ".join(symptom.text for symptom in case.symptoms_of("package.abi-mismatch"))
     askers = " ".join(failure.asker.name for failure in case.snapshot.log.failures[:1] if failure.asker)
     name = next((name for name in extension_entries() if is_named_in(f"{messages} {askers}", name)), None)
     build = case.snapshot.build(extension_entries()[name].framework if name else case.snapshot.log.library)

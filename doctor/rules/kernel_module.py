@@ -9,7 +9,7 @@ from fixes.knowledge.advice import BLOCK_NOUVEAU, switch_on
 from fixes.wants import Advice, Driver, Want
 from probes.model.facts import Absent, seen
 from probes.model.snapshot import Snapshot
-from probes.versions import major, numbers, older
+from probes.versions import numbers, older
 from probes.wording import N_, _
 
 _ENROL_KEY = Advice(
@@ -34,8 +34,7 @@ _ENROL_KEY = Advice(
 )
 def dropped_gpu(case: Case) -> Said:
     cards, version = case.need(case.snapshot.cards), case.snapshot.driver_version
-    # A branch runs through its decade: Kepler's last Windows driver is 475.
-    dropped = [card for card in cards if card.last_branch and major(version) >= card.last_branch + 10]
+    dropped = [card for card in cards if card.is_dropped_by(version)]
     for card in one_per_capability(dropped):
         last = _("its last driver branch is {branch}", branch=card.last_branch)
         yield Problem(

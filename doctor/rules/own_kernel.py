@@ -6,7 +6,7 @@ from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
 from doctor.judging.rule import Said, check_for, rule, tailors
 from doctor.judging.stages import Stage
-from doctor.rules.common import named
+from doctor.rules.common import device_of, named
 from fixes.knowledge.hardware import RESET_OR_REPLACE, RETEST_OR_REPLACE
 from fixes.wants import Advice, Want
 from probes.catalog.libraries import OWN_KERNEL, entry_of
@@ -74,12 +74,11 @@ def _declare(finding: str) -> None:
         for run in _own_runs(case):
             if not (run.failure and _finding_of(run) == finding):
                 continue
-            device = f"{run.device.upper()} ({run.device_name})" if run.device_name else run.device.upper()
             evidence = [shortened(in_words(run.detail))]
             if any(other.failure for other in _frameworks_runs(case)):
                 evidence.append(_("it uses the driver alone, so the fault is the card's or the driver's"))
             yield Problem(
-                title=_TITLES[finding].filled(device=device),
+                title=_TITLES[finding].filled(device=device_of(run)),
                 evidence=tuple(evidence),
                 severity="note" if _is_outranked(case, run) else "warning",
                 wants=_cure(run),

@@ -154,5 +154,5 @@ def _is_without_plugin(case: Case, build: Build | None) -> bool:
     # A log that does not name the plugin proves nothing, unless it shows TensorFlow on the CPU.
     if leading_builds(case.snapshot.builds) and not build:
         return False
-    fallbacks = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
+    fallbacks = case.symptoms_of("validation.cpu-fallback")
     return any(NAME in (symptom.framework, case.snapshot.log.library) for symptom in fallbacks)

@@ -12,7 +12,7 @@ from probes.catalog.libraries import entry_of
 from probes.model.facts import Seen, seen
 from probes.model.kinds import Place
 from probes.text.system_words import in_english
-from probes.versions import major, older
+from probes.versions import agree, major
 from probes.wording import _
 
 _KERNEL_FAILED = re.compile(
@@ -40,7 +40,7 @@ def toolkit_is_another_release(case: Case) -> Said:
     entry = entry_of(build.framework)
     if not (entry.is_side or entry.install.needs_toolkit.include(build.version)):
         return
-    differs = major(present) != major(build.cuda) or (major(present) < 11 and not _is_same(present, build.cuda))
+    differs = major(present) != major(build.cuda) or (major(present) < 11 and not agree(present, build.cuda))
     if differs and variants_of(build.framework, build.version) and not case.shows("cuda.library-missing"):
         title = _(
             "{build} needs CUDA {needed}, and CUDA {present} is installed",
@@ -51,15 +51,11 @@ def toolkit_is_another_release(case: Case) -> Said:
         yield Problem(title=title, framework=build.framework, certain=False)
 
 
-def _is_same(one: str, other: str) -> bool:
-    return not (older(one, other) or older(other, one))
-
-
 def _likeliest(case: Case) -> _Guess | None:
     snapshot, system = case.snapshot, seen(case.snapshot.system)
     if not snapshot.untrusted or snapshot.os == "macos":
         return None
-    unused = [symptom for symptom in case.symptoms if symptom.finding == "validation.cpu-fallback"]
+    unused = case.symptoms_of("validation.cpu-fallback")
     if not unused or snapshot.log.uses_rocm:
         return _for_a_failure(case)
     entry, build = entry_of(snapshot.log.library or ""), snapshot.build(snapshot.log.library)
@@ -90,7 +86,7 @@ def _for_a_failure(case: Case) -> _Guess | None:
     """Many builds lack code for the newest cards, and ROCm's for most Radeons; they fail in words of their own."""
     log = case.snapshot.log
     lines = [*(failure.error for failure in log.failures[:1]), *([log.fatal.text] if log.fatal else [])]
-    lines += [symptom.text for symptom in case.symptoms if symptom.finding == "validation.failed"]
+    lines += [symptom.text for symptom in case.symptoms_of("validation.failed")]
     has_failed = any(map(_KERNEL_FAILED.search, lines))
     if log.complaint and log.complaint.grievance == "gpu" and not log.failures:
         has_failed |= _DOES_NOT_FIT.search(log.complaint.quote.text) is not None

@@ -9,6 +9,7 @@ from doctor.judging.outcomes import Problem
 from doctor.judging.proofs import good_gpu, is_excused
 from doctor.judging.rule import Said, rule
 from doctor.judging.stages import Stage, activity_of
+from doctor.rules.common import device_of
 from doctor.rules.traced import troubles_of
 from fixes.wants import Advice, FreshEnvironment, Reinstalled
 from probes.catalog.libraries import NUMPY, OWN_KERNEL, is_side, label_of
@@ -161,14 +162,10 @@ def other_gpu(case: Case) -> Said:
         title = _(
             "{library} works on {good} and not on {others}; {variable}={value} selects the one that works",
             library=label_of(build.framework),
-            good=_gpu_name(good),
-            others=listed(list(dict.fromkeys(map(_gpu_name, excused)))),
+            good=device_of(good),
+            others=listed(list(dict.fromkeys(map(device_of, excused)))),
             variable=selecting_variable(build.accelerator),
             value=selecting_value(snapshot, build.accelerator, major(good.device.partition(":")[2])),
         )
         errors = dict.fromkeys(shortened(in_words(run.detail)) for run in excused)
         yield Problem(title=title, evidence=tuple(errors)[:3], framework=build.framework)
-
-
-def _gpu_name(run: Run) -> str:
-    return f"{run.device.upper()} ({run.device_name})" if run.device_name else run.device.upper()

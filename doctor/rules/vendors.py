@@ -79,7 +79,8 @@ def _problem(case: Case, build: Build, maker: str, *evidence: Evidence) -> Probl
 def _severity(case: Case, build: Build) -> Severity | None:
     """A note where another framework has the GPU, or where the wheel is the one that a CPU's user installs too."""
     entry = entry_of(build.framework)
-    if any(symptom.framework == build.framework and not symptom.needs_gpu for symptom in _complaints(case)):
+    complaints = case.symptoms_of("framework.wrong-vendor")
+    if any(symptom.framework == build.framework and not symptom.needs_gpu for symptom in complaints):
         return None
     for other in case.snapshot.builds:
         has_gpu = _has_its_gpu(case, other) or (other.accelerator == "cuda" and bool(case.cards))
@@ -87,10 +88,6 @@ def _severity(case: Case, build: Build) -> Severity | None:
             return "note"
     is_chosen = entry.is_framework or build.accelerator != "cuda" or entry.accelerator_of(build.distribution) == "cuda"
     return None if is_chosen or case.snapshot.expect else "note"
-
-
-def _complaints(case: Case) -> list[Symptom]:
-    return [symptom for symptom in case.symptoms if symptom.finding == "framework.wrong-vendor"]
 
 
 @rereads("driver.missing", "driver.not-loaded", "driver.too-old", "gpu.missing")

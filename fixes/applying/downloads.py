@@ -70,7 +70,10 @@ class Downloads:
             shutil.rmtree(store)
         if any(command[0] in CONDA_TOOLS for command in self.offline[install]):
             self.expected.add(ANY_DISTRIBUTION)  # conda does not say beforehand which other packages it will move
-            self._needed_mb += UNPACKED_PER_DOWNLOADED * (install.download_mb or 0) or UNKNOWN_CONDA_MB
+            if install.download_mb:
+                self._needed_mb += UNPACKED_PER_DOWNLOADED * install.download_mb
+            else:
+                self._needed_mb += UNKNOWN_CONDA_MB
 
     def _stays(self, fetched: str, install: Install) -> bool:
         """Installers fetch a request's whole closure, also what is installed already."""

@@ -82,5 +82,8 @@ def _take_back(folder: str, existing: str) -> None:
     with contextlib.suppress(OSError):
         if folder == existing:
             os.mkdir(folder)
-        while folder != existing and (folder := os.path.dirname(folder)) != existing:
-            os.rmdir(folder)
+            return
+        parent = os.path.dirname(folder)
+        while parent != existing:
+            os.rmdir(parent)
+            parent = os.path.dirname(parent)

@@ -6,7 +6,7 @@ import msgspec
 
 from fixes.knowledge.folder import DATA
 from probes.model.terms import Os
-from probes.versions import major, older, series
+from probes.versions import between, major, older, series
 from probes.wording import _
 
 CURRENT_BRANCH = 580  # enough for CUDA 13; any later branch serves as well
@@ -28,13 +28,13 @@ def tables() -> Tables:
     return msgspec.toml.decode((DATA / "compatibility.toml").read_bytes(), type=Tables)
 
 
-def _driver_level(cuda: str | None) -> str:
-    """From CUDA 11 a driver runs every toolkit of its own major."""
+def cuda_level(cuda: str | None) -> str:
+    """From CUDA 11 the toolkits of one major have the same files, and run on the same drivers."""
     return str(major(cuda)) if major(cuda) >= 11 else series(cuda)
 
 
 def minimum_driver(cuda: str | None, os: Os | None) -> str | None:
-    row = tables().minimum_driver.get(_driver_level(cuda))
+    row = tables().minimum_driver.get(cuda_level(cuda))
     if not row:
         return None
     on_linux, on_windows = row
@@ -44,15 +44,13 @@ def minimum_driver(cuda: str | None, os: Os | None) -> str | None:
 def cuda_for(capability: str) -> str:
     """The releases that compile for it, such as "11.1 to 13"."""
     limits = tables().cuda_capabilities.items()
-    majors = [
-        cuda for cuda, (lowest, highest) in limits if not (older(capability, lowest) or older(highest, capability))
-    ]
+    majors = [cuda for cuda, (lowest, highest) in limits if between(capability, lowest, highest)]
     first = tables().first_cuda.get(capability, next(iter(majors), "13"))
     return _("{first} to {last}", first=first, last=majors[-1]) if len(majors) > 1 else first
 
 
 def ceiling_too_low(ceiling: str | None, cuda: str | None) -> bool:
-    return older(ceiling, _driver_level(cuda))
+    return older(ceiling, cuda_level(cuda))
 
 
 def branch_ceiling(branch: int | None) -> str | None:

@@ -8,7 +8,7 @@ import msgspec
 from fixes.knowledge.folder import DATA
 from probes.model.builds import Accelerator
 from probes.model.extensions import Agreement
-from probes.versions import major, numbers, older, series
+from probes.versions import agree, major, numbers, older, series
 
 FILE = DATA / "extensions.json"
 # An extension keeps many kernels for one kind of card: only 29% of vLLM 0.13.0's containers are for every card.
@@ -67,7 +67,7 @@ def cuda_agrees(ours: str | None, theirs: str | None, agreement: Agreement | Non
     if not (ours and theirs):
         return True
     if agreement == "minor":
-        return not (older(series(ours), series(theirs)) or older(series(theirs), series(ours)))
+        return agree(series(ours), series(theirs))
     return major(ours) == major(theirs)
 
 

@@ -8,7 +8,7 @@ from fixes.knowledge.folder import DATA
 from probes.catalog.libraries import entry_of
 from probes.model.builds import Build
 from probes.model.terms import Os
-from probes.versions import numbers, older, series
+from probes.versions import agree, between, numbers, series
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -32,10 +32,10 @@ class Published(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
     def has_wheel_for(self, python: str | None) -> bool:
         first, last = self.python_range
-        return not (older(python, first) or older(last, python))
+        return between(python, first, last)
 
     def is_for_cuda(self, cuda: str | None) -> bool:
-        return bool(cuda) and not (older(self.cuda, cuda) or older(cuda, self.cuda))
+        return bool(cuda) and agree(self.cuda, cuda)
 
 
 @functools.cache

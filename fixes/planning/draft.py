@@ -119,7 +119,7 @@ class Draft:
     def replace(self, framework: str, action: Install, stack: Stack, caveat: str | None = None) -> None:
         """Another release of a library, in the patient."""
         self.replaced.add(framework)
-        self._stack = self._stack or stack
+        self.settle_on(stack)
         packages = stack_in_words(msgspec.structs.replace(stack, python=None))
         self.install(action, passage(_("Install {packages}.", packages=packages), caveat))
 
@@ -127,7 +127,7 @@ class Draft:
         self, framework: str, stack: Stack, caveat: str | None = None, download_mb: int | None = None
     ) -> None:
         self.replaced.add(framework)
-        self._stack = self._stack or stack
+        self.settle_on(stack)
         if not self._environment:
             self._environment, self._environment_mb = stack, download_mb
         first_version = next(iter(stack.packages.values()))

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from probes.catalog.entry import Entry
-from probes.catalog.libraries import entries
+from probes.catalog.libraries import entries, label_of
 from probes.model.machine import needed_by
 from probes.model.snapshot import Snapshot
 from probes.requirements import compatible, requirement_name
 from probes.versions import major
+from probes.wording import _
 
 # These write the same files under every CUDA major.
 _SHARED_WHEEL = re.compile(r"nvidia-(?:cudnn|nccl|cusparselt|nvshmem)-cu(\d+)")
@@ -37,6 +38,11 @@ def rival_for_wheels(snapshot: Snapshot, framework: str, cuda: str | None, wheel
     return next(
         (entry.name for entry in others if _would_move(_nvidia_requirements(snapshot, entry), wheels, cuda)), None
     )
+
+
+def harm_in_words(other: str) -> str:
+    """For the library that `rival` names."""
+    return _("Here its CUDA libraries would overwrite those of {library}.", library=label_of(other))
 
 
 def in_the_way(snapshot: Snapshot, cuda: str | None) -> list[str]:

@@ -4,6 +4,7 @@ import msgspec
 
 from fixes import wants
 from fixes.planning.choices import Constraints
+from fixes.planning.installers import pip_program
 from fixes.wants import Command, Wanted
 from probes.goals import goals
 from probes.model.facts import seen
@@ -54,6 +55,10 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
     def may_apply(self) -> bool:
         return not self.is_elsewhere and self.python is not None and self.python.kind in ("venv", "conda")
 
+    @property
+    def library_path_variable(self) -> str:
+        return "PATH" if self.snapshot.os == "windows" else "LD_LIBRARY_PATH"
+
     def asks_for(self, *kinds: type) -> bool:
         return any(isinstance(wanted.want, kinds) for wanted in self.wanted)
 
@@ -75,6 +80,9 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
             has_conda=self.python is not None and self.python.kind == "conda",
             has_avx=architecture == "arm64" or not cpu or cpu.flags is None or "avx" in cpu.flags,
         )
+
+    def pip(self, *words: str) -> Command:
+        return (*pip_program(self.python), *words)
 
     def fix_command(self, *options: str) -> Command:
         """`fix`, on the same environment and for the same goal."""

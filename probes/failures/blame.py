@@ -91,9 +91,8 @@ class Blaming:
         names = [lacking.definition]
         if lacking.definition in ("", "__init__", "__new__", "super") and self._callers:
             names = self._sources.callees(_call(self._callers[0]), lacking.wanted)[:2]
-        wanted = ".".join(filter(None, (lacking.definition, lacking.wanted)))
-        if lacking.lack == "argument":
-            wanted = f"{names[0] if names else ''}({lacking.wanted}=)"
+        callee = names[0] if names else ""
+        wanted = lacking.wanted_of(callee if lacking.lack == "argument" else lacking.definition)
         # Raised on the callee's behalf, by its decorator or by a class's __getattr__.
         if lacking.definition in ("", "super") and self._callers and self._callers[0].owner:
             return Blame(lack=lacking.lack, wanted=wanted, code="package", provider=self._owners[0])

@@ -16,6 +16,12 @@ class Lacking(NamedTuple):
     file: str = ""  # the native file that asks
     library: str = ""  # the shared library that should have it
 
+    def wanted_of(self, definition: str) -> str:
+        """As a failure stores it: solve(finite=) for an argument, Frame.append for a member."""
+        if self.lack == "argument":
+            return f"{definition}({self.wanted}=)"
+        return ".".join(filter(None, (definition, self.wanted)))
+
 
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[/\\][^\n:]*?)"
 _CALLEE = r"(?:(?:\w+\.<locals>\.)*(?P<definition>\w+)(?:\.\w+)?\(\) )"

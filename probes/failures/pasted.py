@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import msgspec
 from packaging.utils import canonicalize_name
@@ -96,7 +97,7 @@ def _is_a_trial(raised: Raised) -> bool:
 
 def _bare_messages(excerpt: Excerpt) -> Iterator[Raised]:
     english = EnglishExcerpt(excerpt)
-    for _count, match in zip(range(20), english.all(_BARE_MESSAGE), strict=False):
+    for match in islice(english.all(_BARE_MESSAGE), 20):
         offset = english.written_offset(match.start())
         line = excerpt.line_at(offset)
         # A terminal may have cut the line, and the library's name with it.

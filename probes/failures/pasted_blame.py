@@ -163,9 +163,7 @@ class PastedBlaming:
         called = re.findall(r"(?:(\w+)\.)?(?:\w+\.)*(\w+)\(", self._statement)
         if callee in ("", "__init__", "__new__") and called:
             callee = called[-1][1]
-        wanted = ".".join(filter(None, (callee, lacking.wanted)))
-        if lacking.lack == "argument":
-            wanted = f"{callee}({lacking.wanted}=)"
+        wanted = lacking.wanted_of(callee)
         if listed := self._listed_change(lacking.lack, wanted):
             return listed
         modules = [lacking.module, *(prefix for prefix, name in called if name == callee)]

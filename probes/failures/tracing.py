@@ -128,7 +128,8 @@ class Tracer:
 
 
 def _follows_a_package(frames: Sequence[Frame], inside: Sequence[bool]) -> bool:
-    return any(frame.code == "package" for frame in frames[: len(inside) - inside[::-1].index(True)])
+    last_inside = max(index for index, is_inside in enumerate(inside) if is_inside)
+    return any(frame.code == "package" for frame in frames[: last_inside + 1])
 
 
 def _other_site(frames: Sequence[Frame], inventory: Inventory) -> str | None:

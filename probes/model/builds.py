@@ -13,6 +13,7 @@ from probes.model.marks import DistributionName, Label, Name, Verbatim, Version
 Accelerator = Literal["cuda", "rocm", "none"]
 # Ways to a GPU that are no build for CUDA or ROCm. "cuda" is a compiler that lies idle until a program asks for it.
 Interface = Literal["xpu", "directml", "vulkan", "opencl", "cuda"]
+INTERFACE_LABELS: dict[Interface, str] = {"xpu": "XPU", "directml": "DirectML", "vulkan": "Vulkan"}
 Supplier = Literal["pip", "conda", "toolkit", "system", "bundled", "other"]
 # What a piece of GPU code was compiled for: sm_35 is machine code, compute_80 is PTX.
 CodeTarget = Annotated[str, msgspec.Meta(pattern=r"^(sm|compute)_[0-9]{1,4}[af]?$")]

@@ -7,6 +7,7 @@ import msgspec
 from probes.model.facts import Model
 from probes.model.health import Health, Link, Units
 from probes.model.marks import Name, Private, Verbatim, Volatile
+from probes.versions import major
 
 Capability = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,2}\.[0-9]$")]
 SwitchingTool = Literal["prime-select", "envycontrol", "system76-power"]
@@ -38,6 +39,17 @@ class Card(Model, frozen=True, kw_only=True):
     units: Units | None = None
     link: Link | None = None
     health: Health | None = None
+
+    def is_last_driver(self, version: str | None) -> bool:
+        """A branch runs through its decade: Kepler's last Windows driver is 475."""
+        if not self.last_branch:
+            return False
+        return major(version) // 10 == self.last_branch // 10
+
+    def is_dropped_by(self, version: str | None) -> bool:
+        if not self.last_branch:
+            return False
+        return major(version) >= self.last_branch + 10
 
 
 class Module(Model, frozen=True, kw_only=True):

@@ -113,5 +113,14 @@ class Snapshot(Model, frozen=True, kw_only=True):
                 return part.version
         return None
 
+    @property
+    def symptoms_and_paraphrase(self) -> tuple[Symptom, ...]:
+        return (*self.symptoms, self.log.paraphrase) if self.log.paraphrase else self.symptoms
+
+    @property
+    def is_said_to_lack_code(self) -> bool:
+        """A message, or a ticket's own words, says that something has no code for the card."""
+        return any(symptom.finding == "gpu.not-in-build" for symptom in self.symptoms_and_paraphrase)
+
     def build(self, framework: str | None) -> Build | None:
         return next((build for build in self.builds if build.framework == framework), None)

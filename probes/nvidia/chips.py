@@ -138,3 +138,8 @@ def by_name(name: str) -> Card:
     capabilities = {card.capability for card in variants(name)}
     capability = capabilities.pop() if len(capabilities) == 1 else None
     return Card(name=name, capability=capability, last_branch=last_branch_of(capability))
+
+
+def best_capability(name: str) -> str | None:
+    """Of the chips that are sold under a name."""
+    return max(filter(None, (card.capability for card in variants(name))), key=numbers, default=None)

@@ -13,7 +13,7 @@ from fixes.planning.cures.by_hand import left_to_vendor
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.cures.pasted_builds import pasted_build
 from fixes.planning.draft import Draft
-from fixes.planning.sharing import in_the_way, rival
+from fixes.planning.sharing import harm_in_words, in_the_way, rival
 from probes.catalog.libraries import entry_of, is_side, label_of
 from probes.model.facts import seen
 from probes.model.snapshot import Snapshot
@@ -89,7 +89,7 @@ def claim_cuda_wheels(draft: Draft, framework: str, cuda: str | None, asked: Seq
     if not other:
         draft.gets_cuda_wheels = framework
         return None
-    return _("Here its CUDA libraries would overwrite those of {library}.", library=label_of(other))
+    return harm_in_words(other)
 
 
 def _has_last_driver(draft: Draft) -> bool:

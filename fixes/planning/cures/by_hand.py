@@ -96,6 +96,10 @@ def from_where_it_came(draft: Draft, name: str, framework: str | None) -> None:
     if package and package.origin == "editable":
         draft.advise(_("{package} is an editable install: build it again in its own folder.", package=name))
     elif not (name in entry_of(framework or "").distributions and left_to_vendor(draft, framework)):
-        draft.advise(
-            _("Reinstall {package} from where it came. The default index would give another build.", package=name)
-        )
+        reinstall_by_hand(draft, name)
+
+
+def reinstall_by_hand(draft: Draft, package: str) -> None:
+    draft.advise(
+        _("Reinstall {package} from where it came. The default index would give another build.", package=package)
+    )

@@ -6,8 +6,6 @@ from fixes import wants
 from fixes.knowledge.pythons import PREFERRED_PYTHON, has_wheel
 from fixes.planning.cures.pasted_failures import on_an_older_python
 from fixes.planning.draft import Draft
-from fixes.planning.installers import pip_program
-from fixes.wants import Command
 from probes.catalog.libraries import is_framework
 from probes.catalog.modules import listed_supplier
 from probes.model.logs import FailedBuild, Obstacle
@@ -63,16 +61,12 @@ _HEADERS = {
 }
 
 
-def _pip(draft: Draft, *words: str) -> Command:
-    return (*pip_program(draft.situation.python), *words)
-
-
 def make_buildable(draft: Draft, build: FailedBuild) -> None:
     package = build.package or _("the package")
     meant = listed_supplier(build.package or "")
     if meant and meant != build.package:  # the module's name was typed, and that is someone else's package
         summary = _("The package to install is {meant}, not {package}.", meant=meant, package=package)
-        draft.advise(summary, _pip(draft, "install", meant))
+        draft.advise(summary, draft.situation.pip("install", meant))
         return
     if build.obstacle == "module":
         _give_module(draft, build, package)
@@ -105,9 +99,9 @@ def _give_module(draft: Draft, build: FailedBuild, package: str) -> None:
     )
     commands = []
     if supplier and not is_framework(supplier):  # the default index may have another build than the one wanted
-        commands.append(_pip(draft, "install", *dict.fromkeys((supplier, "wheel"))))
+        commands.append(draft.situation.pip("install", *dict.fromkeys((supplier, "wheel"))))
     if build.package and build.is_from_the_index:
-        commands.append(_pip(draft, "install", "--no-build-isolation", build.package))
+        commands.append(draft.situation.pip("install", "--no-build-isolation", build.package))
     draft.advise(summary, *commands)
 
 
@@ -116,7 +110,7 @@ def use_other_platform(draft: Draft, want: wants.OtherPlatform) -> None:
     if want.last and not has_wheel(requirement, draft.situation.python_series):
         on_an_older_python(draft, (requirement,))
     elif want.instead or want.last:
-        draft.advise(_("Install {packages}.", packages=requirement), _pip(draft, "install", requirement))
+        draft.advise(_("Install {packages}.", packages=requirement), draft.situation.pip("install", requirement))
     lead = _("Or:") if want.instead or want.last else None
     if draft.snapshot.os == "windows":
         summary = _("Use WSL 2, a Linux container or Linux; or leave {package} out.", package=want.package)

@@ -1,11 +1,11 @@
 """A package that an uninstall has half removed."""
 
+from fixes.planning.cures.by_hand import reinstall_by_hand
 from fixes.planning.cures.packages import delete_folder
 from fixes.planning.draft import Draft
 from fixes.wants import Pin
 from probes.model.modules import Leftover
 from probes.requirements import is_version
-from probes.wording import _
 
 
 def restore(draft: Draft, leftover: Leftover) -> None:
@@ -15,6 +15,4 @@ def restore(draft: Draft, leftover: Leftover) -> None:
     if was and is_version(was.version) and "+" not in was.version:
         draft.pin(Pin(requirements=(f"{was.name}=={was.version}",)))
     elif was:
-        draft.advise(
-            _("Reinstall {package} from where it came. The default index would give another build.", package=str(was))
-        )
+        reinstall_by_hand(draft, str(was))

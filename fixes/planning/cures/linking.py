@@ -13,7 +13,7 @@ def make_reachable(draft: Draft, framework: str | None, build: Build | None) -> 
     libraries = build.libraries if build else ()
     found = sorted({library.others[0].folder for library in libraries if library.is_unreachable})
     folders = ", ".join(found) or _("their folder")
-    variable = "PATH" if draft.snapshot.os == "windows" else "LD_LIBRARY_PATH"
+    variable = draft.situation.library_path_variable
     advice = entry_of(framework or "").install.advice_on_loading
     own_way = translated(advice) if advice else None
     if framework and draft.situation.may_apply and (not build or build.link_folder):

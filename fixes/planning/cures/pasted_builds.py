@@ -8,7 +8,6 @@ from fixes.knowledge.releases import releases_of
 from fixes.knowledge.toolkits import product_wheels
 from fixes.planning.choices import stack_of
 from fixes.planning.draft import Draft
-from fixes.planning.installers import pip_program
 from fixes.wants import Command
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entry_of
@@ -16,7 +15,7 @@ from probes.model.nvidia import Card
 from probes.model.snapshot import Snapshot
 from probes.nvidia import chips
 from probes.requirements import is_named_in
-from probes.versions import major, numbers, older, series
+from probes.versions import between, major, numbers, older, series
 from probes.wording import _
 from probes.wording.lists import joined, passage
 
@@ -60,24 +59,19 @@ def pasted_build(draft: Draft, framework: str | None, *, or_newer_driver: bool) 
 def _capability(draft: Draft) -> str | None:
     """Where one name covers several chips, the best one's."""
     card = draft.situation.card
-    if not card or card.capability:
-        return card.capability if card else None
-    return max(filter(None, (variant.capability for variant in chips.variants(card.name))), key=numbers, default=None)
+    if not card:
+        return None
+    return card.capability or chips.best_capability(card.name)
 
 
 def _is_card_needed(draft: Draft) -> bool:
-    return _lacks_code(draft) and not _capability(draft)
-
-
-def _lacks_code(draft: Draft) -> bool:
-    symptoms = filter(None, (*draft.snapshot.symptoms, draft.snapshot.log.paraphrase))
-    return any(symptom.finding == "gpu.not-in-build" for symptom in symptoms)
+    return draft.snapshot.is_said_to_lack_code and not _capability(draft)
 
 
 def _has_that_build(draft: Draft, row: Published) -> bool:
     """Then installing it again would change nothing."""
     build = draft.snapshot.build(row.library)
-    if not (build and build.accelerator == "cuda" and row.tag and _lacks_code(draft)):
+    if not (build and build.accelerator == "cuda" and row.tag and draft.snapshot.is_said_to_lack_code):
         return False
     own, capability = published_as(build), _capability(draft)
     return bool(own and own.targets and capability and _serves(own, capability))
@@ -132,7 +126,7 @@ def _is_last_of_its_cuda(entry: Entry, row: Published, rows: list[Published]) ->
 
 def _serves(row: Published, capability: str) -> bool:
     lowest, highest = compatibility.tables().cuda_capabilities.get(str(major(row.cuda)), (None, None))
-    if older(capability, lowest) or older(highest, capability):
+    if not between(capability, lowest, highest):
         return False
     return not row.targets or kernels.fit_of_targets(row.targets.split(), capability) == "native"
 
@@ -162,7 +156,7 @@ def install_published(draft: Draft, entry: Entry, row: Published, lead: str | No
     sentences = [lead, _("Install {packages}.", packages=stack)]
     if not (situation.card and situation.card.capability) and row.targets:
         sentences.append(_("It has code for capabilities {targets}.", targets=kernels.describe(row.targets.split())))
-    elif situation.card and situation.card.capability and _lacks_code(draft):
+    elif situation.card and situation.card.capability and draft.snapshot.is_said_to_lack_code:
         sentences.append(_has_code_for(situation.card))
     first, last = row.python_range
     if not situation.python_series:
@@ -188,21 +182,21 @@ def _brings_cuda(entry: Entry, version: str) -> bool:
 
 
 def _commands(draft: Draft, entry: Entry, row: Published, version: str) -> tuple[tuple[str, ...], list[Command]]:
-    pip, install = pip_program(draft.situation.python), entry.install
+    pip, install = draft.situation.pip, entry.install
     if row.tag and install.tagged_index:
         names = _add_ons(draft.snapshot, entry)
         wanted = (f"{entry.install_name}=={version}", *names)
         index = install.tagged_index.format(tag=row.tag)
-        removal = (*pip, "uninstall", "-y", entry.install_name, *names)
-        return wanted, [removal, (*pip, "install", *wanted, "--index-url", index)]
+        removal = pip("uninstall", "-y", entry.install_name, *names)
+        return wanted, [removal, pip("install", *wanted, "--index-url", index)]
     name = _gpu_distribution(entry, row)
     if _brings_cuda(entry, version):
         wanted = (f"{name}[{install.extra_for(row.cuda)}]=={version}", *fault_pins(entry.name, version))
-        return wanted, [(*pip, "install", *wanted)]
+        return wanted, [pip("install", *wanted)]
     wanted = (f"{name}=={version}", *fault_pins(entry.name, version))
     stale = [other for other in entry.distributions if other in draft.snapshot.installed and other != name]
-    commands: list[Command] = [(*pip, "uninstall", "-y", *stale)] if stale else []
-    return wanted, [*commands, *toolkit_commands(draft, row.cuda, row.cudnn), (*pip, "install", *wanted)]
+    commands: list[Command] = [pip("uninstall", "-y", *stale)] if stale else []
+    return wanted, [*commands, *toolkit_commands(draft, row.cuda, row.cudnn), pip("install", *wanted)]
 
 
 def _add_ons(snapshot: Snapshot, entry: Entry) -> tuple[str, ...]:
@@ -226,7 +220,7 @@ def toolkit_commands(
     """conda-forge has the toolkits from 9.2 to 11.8, and NVIDIA's wheels the later ones."""
     if major(cuda) >= 12:
         wheels = product_wheels((*products, "cudnn") if cudnn else products, cuda, cudnn, None)
-        return [(*pip_program(draft.situation.python), "install", *wheels)] if wheels else []
+        return [draft.situation.pip("install", *wheels)] if wheels else []
     if older(cuda, "9.2"):
         return []
     specs = [f"cudatoolkit={cuda}"]
@@ -250,5 +244,5 @@ def _newest_with_cuda(draft: Draft, entry: Entry) -> bool:
     release = next((release for release in reversed(found) if major(release.cuda) == 12), found[-1])
     request = release.request.partition("==")[0]
     summary = _("Install the CUDA 12 build of {library}, best in a new environment.", library=entry.label)
-    draft.advise(summary, (*pip_program(draft.situation.python), "install", "--upgrade", request))
+    draft.advise(summary, draft.situation.pip("install", "--upgrade", request))
     return True

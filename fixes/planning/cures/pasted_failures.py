@@ -1,9 +1,9 @@
 """The cure for a pasted traceback. Nothing can be tried, so it names the packages, and a release where one is known."""
 
+from fixes.knowledge.advice import INSTALL_VISUAL_CPP
 from fixes.knowledge.pythons import has_wheel, last_python
 from fixes.planning.cures.extensions import fit_extension
 from fixes.planning.draft import Draft
-from fixes.planning.installers import pip_program
 from fixes.wants import Command
 from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import NUMPY, entry_of, is_framework, owner_of
@@ -22,7 +22,7 @@ def cure_pasted(draft: Draft, failure: Failure) -> None:
             "that instead.",
             packages=", ".join(pins),
         )
-        draft.advise(summary, _pip(draft, "install", "--upgrade", *pins))
+        draft.advise(summary, draft.situation.pip("install", "--upgrade", *pins))
     elif pins:
         _pin(draft, failure, pins)
     elif failure.lack == "binary":
@@ -49,19 +49,15 @@ def meet_demands(draft: Draft, requirements: tuple[str, ...]) -> None:
     if any(is_framework(requirement_name(requirement)) for requirement in requirements):
         draft.advise(passage(summary, _("Take the framework from the index that its present build came from.")))
     else:
-        draft.advise(summary, _pip(draft, "install", "--upgrade", *requirements))
+        draft.advise(summary, draft.situation.pip("install", "--upgrade", *requirements))
     if any(is_framework(requirement_name(requirement)) for requirement in requirements):
         draft.advise(_("Or keep the framework, and install an older release of the package that asks."))
-
-
-def _pip(draft: Draft, *words: str) -> Command:
-    return (*pip_program(draft.situation.python), *words)
 
 
 def _upgrade(draft: Draft, *parties: Party | None) -> list[Command]:
     """A folder's name is not known to be the package's, and a framework's build must not be swapped unasked."""
     names = [party.name for party in parties if party and not party.is_folder and not is_framework(party.name)]
-    return [_pip(draft, "install", "--upgrade", *dict.fromkeys(names))] if names else []
+    return [draft.situation.pip("install", "--upgrade", *dict.fromkeys(names))] if names else []
 
 
 def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
@@ -73,7 +69,7 @@ def _pin(draft: Draft, failure: Failure, pins: tuple[str, ...]) -> None:
     if not has_wheel(pin, draft.situation.python_series):
         on_an_older_python(draft, pins)
     elif not is_framework(provider):
-        draft.advise(summary, _pip(draft, "install", *pins))
+        draft.advise(summary, draft.situation.pip("install", *pins))
     else:
         draft.advise(passage(summary, _("Do that in a new environment, on a Python that it has wheels for.")))
     if failure.asker and "<" in pin:
@@ -136,7 +132,7 @@ def rebuild(draft: Draft, asker: Party | None, provider: Party | None) -> None:
             package=asker.name,
             framework=framework,
         )
-        together = _pip(draft, "install", "--force-reinstall", asker.name, extension.framework)
+        together = draft.situation.pip("install", "--force-reinstall", asker.name, extension.framework)
         draft.advise(summary, *([together] if draft.snapshot.os == "linux" else []))
         return
     summary = _(
@@ -156,17 +152,16 @@ def _fitting(draft: Draft, asker: Party, provider: Party | None) -> list[Command
     extension, entry = extension_entries().get(asker.name), owner_of(provider.name) if provider else None
     version = provider.version if provider else ""
     tag = version.partition("+")[2]
+    pip = draft.situation.pip
     if extension and extension.wheel_page and tag and "dev" not in version:
         page = extension.wheel_page.format(series=series(version), tag=tag)
-        return [_pip(draft, "install", "--force-reinstall", "--no-deps", asker.name, "--find-links", page)]
+        return [pip("install", "--force-reinstall", "--no-deps", asker.name, "--find-links", page)]
     if extension and not extension.builds_from_source and entry and _has_release(provider):
         # With the framework held, the installer takes the release that asks for it.
         index = entry.install.tagged_index if tag and extension.on_framework_index else None
         options = ("--index-url", index.format(tag=tag)) if index else ()
-        return [_pip(draft, "install", "--upgrade", asker.name, f"{entry.install_name}=={untagged(version)}", *options)]
-    return [
-        _pip(draft, "install", "--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation", asker.name)
-    ]
+        return [pip("install", "--upgrade", asker.name, f"{entry.install_name}=={untagged(version)}", *options)]
+    return [pip("install", "--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation", asker.name)]
 
 
 def reinstall(draft: Draft, parties: list[Party], framework: str | None = None) -> None:
@@ -180,7 +175,7 @@ def reinstall(draft: Draft, parties: list[Party], framework: str | None = None) 
             "DLL" in symptom.text or ".dll" in symptom.text or "native" in symptom.text
             for symptom in draft.snapshot.symptoms
         ):
-            draft.advise(summary, ("winget", "install", "Microsoft.VCRedist.2015+.x64"))
+            draft.advise(summary, *INSTALL_VISUAL_CPP.commands)
     summary = _(
         "Uninstall {packages}, and install again in releases that belong together, best in a new environment.",
         packages=joined(*names[:3]),

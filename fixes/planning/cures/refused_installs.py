@@ -2,7 +2,6 @@
 
 from fixes.knowledge.published import Published, published_of, variants_of
 from fixes.planning.draft import Draft
-from fixes.planning.installers import pip_program
 from probes.catalog.entry import Entry
 from probes.catalog.libraries import entries, owner_of
 from probes.catalog.modules import is_listed, listed_supplier
@@ -14,11 +13,11 @@ from probes.wording.lists import passage
 
 
 def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
-    pip, entry = pip_program(draft.situation.python), owner_of(refusal.package)
+    pip, entry = draft.situation.pip, owner_of(refusal.package)
     meant = listed_supplier(refusal.package.replace("-", "_"))
     if meant and requirement_name(meant) != refusal.package:
         summary = _("The package to install is {meant}, not {package}.", meant=meant, package=refusal.package)
-        draft.advise(summary, (*pip, "install", meant))
+        draft.advise(summary, pip("install", meant))
         return
     rows = published_of(entry.name) if entry else []
     if entry and refusal.version:
@@ -32,7 +31,7 @@ def find_a_wheel(draft: Draft, refusal: Refusal) -> None:
     if entry and rows:
         _on_its_pythons(draft, entry, refusal, rows[-1])
     else:
-        draft.advise(_without_release_data(refusal, entry), (*pip, "install", "--upgrade", "pip"))
+        draft.advise(_without_release_data(refusal, entry), pip("install", "--upgrade", "pip"))
 
 
 def _from_its_own_index(draft: Draft, refusal: Refusal, rows: list[Published]) -> bool:
@@ -41,10 +40,10 @@ def _from_its_own_index(draft: Draft, refusal: Refusal, rows: list[Published]) -
     owner = next((entry for entry in entries() if refusal.package.startswith(entry.related)), None)
     if not (owner and owner.install.tagged_index):
         return False
-    pip = pip_program(draft.situation.python)
+    pip = draft.situation.pip
     if draft.snapshot.os == "macos":
         summary = _("A Mac has no {tag} build. Install the plain one.", tag=tag)
-        draft.advise(summary, (*pip, "install", f"{refusal.package}=={release}"))
+        draft.advise(summary, pip("install", f"{refusal.package}=={release}"))
         return True
     if rows and not rows[-1].has_wheel_for(draft.situation.python_series):
         return False
@@ -56,7 +55,7 @@ def _from_its_own_index(draft: Draft, refusal: Refusal, rows: list[Published]) -
             library=owner.label,
         )
         index = owner.install.tagged_index.format(tag=tag)
-        draft.advise(summary, (*pip, "install", f"{refusal.package}=={refusal.version}", "--extra-index-url", index))
+        draft.advise(summary, pip("install", f"{refusal.package}=={refusal.version}", "--extra-index-url", index))
         return bool(rows and draft.situation.python_series)
     summary = _(
         "No {tag} build of this release is known. Ask for one of {tags}, from its folder of {index}.",

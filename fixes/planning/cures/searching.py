@@ -29,7 +29,7 @@ def search(draft: Draft, want: wants.Search) -> None:
         summary = _("Install {packages}.", packages=", ".join(pins))
         commands = install_commands(Install(requirements=pins), situation.python, draft.snapshot.installed).change
     elif situation.may_apply:
-        summary = _to_search(failure, suspect)
+        summary = _to_search(suspect)
         commands = (situation.fix_command(),)
     else:
         summary = _by_hand(failure, suspect)
@@ -64,7 +64,7 @@ def fit_or_search(draft: Draft, extension: str) -> None:
         draft.advise(_("Install a release of {package} that fits its framework.", package=extension))
 
 
-def _to_search(failure: Failure, suspect: str | None) -> str:
+def _to_search(suspect: str | None) -> str:
     if not suspect:
         return _("Try other releases of the packages involved. Only such a search can tell which work.")
     return _(

@@ -8,9 +8,9 @@ from fixes.planning.choices import Choice, stack_of
 from fixes.planning.cures.linking import make_reachable
 from fixes.planning.draft import Draft
 from fixes.planning.same_build import same_build
-from fixes.planning.sharing import rival, rival_for_wheels
+from fixes.planning.sharing import harm_in_words, rival, rival_for_wheels
 from probes.catalog.entry import Entry
-from probes.catalog.libraries import entry_of, is_side, label_of
+from probes.catalog.libraries import entry_of, is_side
 from probes.model.builds import Build
 from probes.model.cuda_names import component
 from probes.model.snapshot import Snapshot
@@ -141,4 +141,4 @@ def _obstacle(draft: Draft, entry: Entry, cuda: str | None, wheels: list[str] | 
         other = rival_for_wheels(draft.snapshot, entry.name, cuda, wheels)
     if not other:
         return None
-    return _("Here its CUDA libraries would overwrite those of {library}.", library=label_of(other))
+    return harm_in_words(other)
