@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from doctor.render.summary_work import imports_text, program_text, runs_text
 from doctor.render.words import memory, state
 from doctor.results.assessment import AssessedReport, Mark, Part
-from doctor.results.report import Report
 from probes.catalog.libraries import entry_of, label_of, metal_plugins
 from probes.machine.pci import AMD
 from probes.model.builds import INTERFACE_LABELS, Build
@@ -14,12 +14,10 @@ from probes.model.facts import Absent, Seen, seen
 from probes.model.machine import Cpu, System
 from probes.model.nvidia import Card
 from probes.model.platforms import PLAIDML
-from probes.model.runs import Run
 from probes.model.snapshot import Snapshot
 from probes.versions import series
 from probes.wording import N_, Message, _, ngettext
-from probes.wording.kinds import TASKS, in_words
-from probes.wording.lists import joined, labelled, listed
+from probes.wording.lists import joined
 
 _KEY_PACKAGES = ("numpy", "keras", "h5py", "protobuf")
 
@@ -53,7 +51,7 @@ def _wording(assessed: AssessedReport, part: Part, framework: str) -> tuple[str,
     if part == "runs":
         workload = entry_of(framework).workload
         label = _("Fit") if workload and workload.task == "fit" else _("Matmul")
-        return label, _runs(assessed.report, framework)
+        return label, runs_text(assessed.report, framework)
     message, describe = _MACHINE_PARTS[part]
     return str(message), describe(snapshot)
 
@@ -202,34 +200,6 @@ def _with_versions(snapshot: Snapshot, names: list[str]) -> list[str]:
     return [f"{name} {snapshot.installed[name].version}" for name in names if name in snapshot.installed]
 
 
-def _imports(snapshot: Snapshot) -> str:
-    def of(status: str) -> list[str]:
-        return [one.package for one in snapshot.imports if one.status == status]
-
-    parts = []
-    if failed := of("failed"):
-        parts.append(_("{packages} failed", packages=listed(failed)))
-    if passed := of("passed"):
-        parts.append(_("{packages} passed", packages=listed(passed)))
-    if skipped := of("skipped"):
-        parts.append(_("{packages} not tried", packages=listed(skipped)))
-    return joined(*parts, by="; ")
-
-
-def _program(snapshot: Snapshot) -> str:
-    program = snapshot.program
-    if not program or program.ending == "interrupted":
-        return _("interrupted")
-    if program.is_past_its_failure:
-        return _("ran {seconds:.0f} s, well past its failure, and was stopped", seconds=program.seconds)
-    if program.ending == "timeout":
-        return _("still running after {seconds:g} s", seconds=program.seconds)
-    if program.failure:
-        ending = program.failure.exception or in_words(program.failure.error)
-        return _("failed after {seconds:.1f} s ({reason})", seconds=program.seconds, reason=ending)
-    return _("succeeded in {seconds:.1f} s", seconds=program.seconds)
-
-
 _MACHINE_PARTS: dict[Part, tuple[Message, Callable[[Snapshot], str]]] = {
     "system": (N_("System"), _system),
     "cpu": (N_("CPU"), _cpu),
@@ -240,33 +210,6 @@ _MACHINE_PARTS: dict[Part, tuple[Message, Callable[[Snapshot], str]]] = {
     "rocm": (N_("ROCm"), _rocm),
     "tpu": (N_("TPU"), _tpu),
     "packages": (N_("Packages"), _packages),
-    "imports": (N_("Imports"), _imports),
-    "program": (N_("Program"), _program),
+    "imports": (N_("Imports"), imports_text),
+    "program": (N_("Program"), program_text),
 }
-
-
-def _runs(report: Report, framework: str) -> str:
-    by_device: dict[str, list[Run]] = {}
-    for run in report.validation:
-        if run.framework == framework:
-            by_device.setdefault(run.device.upper(), []).append(run)
-    results = [_on_device(device, runs) for device, runs in by_device.items()]
-    return labelled(label_of(framework), joined(*results, by="; "))
-
-
-def _on_device(device: str, runs: list[Run]) -> str:
-    failed = [run.task for run in runs if run.status == "failed"]
-    if failed == ["import"]:
-        return _("the import failed")
-    if failed and runs[0].status == "passed":
-        return _("{device} failed ({tasks})", device=device, tasks=joined(*(str(TASKS[task]) for task in failed)))
-    if failed:
-        return _("{device} failed", device=device)
-    if runs[0].status == "skipped":
-        return _("{device} not tried ({reason})", device=device, reason=runs[0].detail)
-    passed = [run for run in runs[1:] if run.task != "matmul" and run.status == "passed"]
-    if others := [run.detail or str(TASKS[run.task]) for run in passed]:
-        return _("{device} passed, also {tasks}", device=device, tasks=joined(*others))
-    if runs[0].detail:
-        return _("{device} passed ({remark})", device=device, remark=runs[0].detail)
-    return _("{device} passed", device=device)

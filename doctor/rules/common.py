@@ -113,3 +113,7 @@ def _refusals(case: Case) -> Iterator[str]:
             yield joined(_("{call} gave error {code}", call=fact.source, code=code), detail, by=": ")
         else:
             yield joined(fact.source, detail, by=": ")
+
+
+def has_no_gpu_on_windows(case: Case, build: Build) -> bool:
+    return case.snapshot.os == "windows" and entry_of(build.framework).cuda.none_on_windows.include_build(build)

@@ -57,3 +57,15 @@ def _has_a_part(failure: Failure, pairing: Pairing) -> bool:
 def framework_fails(case: Case, pairing: Pairing) -> bool:
     """The doctor's own runs load no extension, so none can be the cause of their failure."""
     return any(run.framework == pairing.build.framework and run.status == "failed" for run in case.runs)
+
+
+def would_hide_a_message(case: Case, finding: str, severity: Severity) -> bool:
+    """A finding takes its rule's messages for its own evidence, and as a note it would make them harmless."""
+    return severity == "note" and case.shows(finding) and not case.snapshot.program_works
+
+
+def unless_pasted(case: Case, severity: Severity) -> Severity:
+    """A pasted list may not be of the environment that failed, unless a failure was pasted with it."""
+    if severity == "error" and case.snapshot.untrusted and not case.symptoms:
+        return "warning"
+    return severity

@@ -1,23 +1,20 @@
-"""Whether a framework's extensions fit its release, its build and the card."""
+"""Whether a framework's extensions fit its release and its build."""
 
 from typing import NamedTuple
 
-from doctor.judging.case import Case, cite
+from doctor.judging.case import Case
 from doctor.judging.outcomes import Problem
-from doctor.judging.rule import IMPORT, Said, check_for, rule, tailors
+from doctor.judging.rule import IMPORT, Said, rule, tailors
 from doctor.judging.stages import Stage
 from doctor.results.report import Severity
-from doctor.rules.common import ASK_PACKAGES, identity, named, one_per_capability, severity_among
-from doctor.rules.extension_severity import framework_fails, was_imported, weighed
-from fixes.knowledge import kernels
-from fixes.knowledge.extensions import KERNEL_SHARE, cuda_agrees, is_cpu_only
+from doctor.rules.common import ASK_PACKAGES, named
+from doctor.rules.extension_severity import framework_fails, unless_pasted, was_imported, weighed, would_hide_a_message
+from fixes.knowledge.extensions import cuda_agrees, is_cpu_only
 from fixes.knowledge.pairings import Pairing, pairings
 from fixes.wants import Advice, FittingExtension, Search, Want
 from probes.catalog.extensions import extension_entries
 from probes.catalog.libraries import label_of
-from probes.model.facts import seen
 from probes.model.failures import Failure, Party
-from probes.model.nvidia import Card
 from probes.requirements import is_named_in, parsed
 from probes.versions import major, numbers, older, series, untagged
 from probes.wording import N_, _
@@ -73,29 +70,17 @@ def _problem_of(case: Case, pairing: Pairing) -> Problem | None:
     if not misfit:
         return None
     severity = weighed(case, pairing, misfit.severity, concerns_kernels=misfit.concerns_kernels)
-    if _would_hide_a_message(case, "package.abi-mismatch", severity):
+    if would_hide_a_message(case, "package.abi-mismatch", severity):
         return None
     return Problem(
         title=misfit.title,
         evidence=misfit.evidence,
-        severity=_unless_pasted(case, severity),
+        severity=unless_pasted(case, severity),
         framework=pairing.build.framework,
         packages=(pairing.name, pairing.build.distribution),
         wants=(misfit.want or FittingExtension(distribution=pairing.name),),
         explains=not framework_fails(case, pairing),
     )
-
-
-def _would_hide_a_message(case: Case, finding: str, severity: Severity) -> bool:
-    """A finding takes its rule's messages for its own evidence, and as a note it would make them harmless."""
-    return severity == "note" and case.shows(finding) and not case.snapshot.program_works
-
-
-def _unless_pasted(case: Case, severity: Severity) -> Severity:
-    """A pasted list may not be of the environment that failed, unless a failure was pasted with it."""
-    if severity == "error" and case.snapshot.untrusted and not case.symptoms:
-        return "warning"
-    return severity
 
 
 def _misfit(case: Case, pairing: Pairing) -> _Misfit | None:
@@ -226,59 +211,3 @@ def _without_library(case: Case, pairing: Pairing) -> _Misfit | None:
     )
     advice = Advice(summary=N_("Unset {variable}, and check again.", variable=layout.variable))
     return _Misfit(title, evidence, want=advice)
-
-
-# It names no goal, which would make it a prediction that the framework's own work on the GPU refutes.
-@check_for("gpu.not-in-build")
-def extension_without_code(case: Case) -> Said:
-    if "cuda" not in case.goals:
-        return
-    for pairing in pairings(case.snapshot).values():
-        cards = [card for card in case.cards if _framework_runs_on(pairing, card)]
-        unfit = [card for card in cards if pairing.fit(card) != "native"]
-        for card in one_per_capability(unfit):
-            predicted = _predicted(pairing, card, severity_among(unfit, cards))
-            severity = weighed(case, pairing, predicted, concerns_kernels=True)
-            if not _would_hide_a_message(case, "gpu.not-in-build", severity):
-                yield _without_code(case, pairing, card, severity)
-
-
-def _framework_runs_on(pairing: Pairing, card: Card) -> bool:
-    """Where it does not, that is the fault, and its cure moves the extensions too."""
-    build = pairing.build
-    if build.accelerator != "cuda" or not card.capability or kernels.below_floor(card.capability):
-        return False
-    code = seen(build.kernels)
-    return not code or kernels.fit_under_cuda(code, card.capability, build.cuda) == "native"
-
-
-def _predicted(pairing: Pairing, card: Card, with_other_cards: Severity | None) -> Severity:
-    if pairing.entry.kernels_are_optional:
-        return "note"
-    if with_other_cards:
-        return with_other_cards
-    return "warning" if pairing.fit(card) == "ptx" else "error"
-
-
-def _without_code(case: Case, pairing: Pairing, card: Card, severity: Severity) -> Problem:
-    if pairing.fit(card) == "ptx":
-        title = _(
-            "{extension} has only PTX for the {card}, so its first start is slow",
-            extension=pairing.label,
-            card=card.name,
-        )
-    else:
-        title = _("{extension} has no code for the {card}", extension=pairing.label, card=card.name)
-    if pairing.kernels:
-        code = _("the build holds code for {targets}", targets=kernels.describe_main(pairing.kernels, KERNEL_SHARE))
-    else:
-        code = _("it needs capability {capability} or higher", capability=pairing.lowest_capability)
-    return Problem(
-        title=title,
-        evidence=(cite(case.snapshot.cards, identity(card)), code),
-        severity=_unless_pasted(case, severity),
-        framework=pairing.build.framework,
-        packages=(pairing.name, pairing.build.distribution),
-        wants=(FittingExtension(distribution=pairing.name),),
-        explains=False,  # what the rule explains are the framework's own troubles
-    )

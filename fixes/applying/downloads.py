@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from fixes.applying.journal import ANY_DISTRIBUTION, distribution_name
+from fixes.applying.journal import ANY_DISTRIBUTION
+from fixes.applying.metadata import distribution_name
 from fixes.applying.room import UNKNOWN_CONDA_MB, UNPACKED_PER_DOWNLOADED, require_room, unpacked_mb
 from fixes.applying.running import InstallError, resolved, run
 from fixes.plan import Install

@@ -3,18 +3,16 @@
 import base64
 import contextlib
 import os
-import posixpath
-import re
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
 
 import msgspec
 from filelock import FileLock, Timeout
-from packaging.utils import canonicalize_name
 
 from fixes.applying import tree
 from fixes.applying.files import write_atomically
+from fixes.applying.metadata import distributions
 from fixes.applying.running import uninterrupted
 from probes.errors import InputError
 from probes.wording import _
@@ -171,25 +169,6 @@ def _numbers(prefix: str) -> list[int]:
     return [
         int(name) for name in names if name.isdecimal() and os.path.exists(os.path.join(home, name, "journal.json"))
     ]
-
-
-def metadata_in(files: tree.Manifest) -> dict[str, str]:
-    """The path of each distribution's metadata, with its name and version, such as h5py-3.1.0."""
-    labels = {}
-    for path in files:
-        parent, name = posixpath.split(path)
-        is_pips = parent.endswith("site-packages") and name.endswith((".dist-info", ".egg-info"))
-        if is_pips or (parent == "conda-meta" and name.endswith(".json")):
-            labels[path] = posixpath.splitext(name)[0]
-    return labels
-
-
-def distributions(files: tree.Manifest) -> list[str]:
-    return sorted(metadata_in(files).values())
-
-
-def distribution_name(label: str) -> str:
-    return canonicalize_name(re.split(r"-\d", label, maxsplit=1)[0])
 
 
 def content_of(path: str) -> str | None:

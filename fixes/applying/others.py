@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fixes.applying import tree
-from fixes.applying.journal import ANY_DISTRIBUTION, HEARTBEAT_SECONDS, ON_TRIAL, Record, distribution_name, metadata_in
+from fixes.applying.journal import ANY_DISTRIBUTION, HEARTBEAT_SECONDS, ON_TRIAL, Record
+from fixes.applying.metadata import distribution_name, metadata_in
 from probes.access.files import read_text
 from probes.environment.distributions import Distribution
 

@@ -6,12 +6,8 @@ import os
 
 from fixes.applying import tree
 from fixes.applying.files import write_atomically
-from fixes.applying.journal import (
-    OutsideFile,
-    Record,
-    content_of,
-    distributions,
-)
+from fixes.applying.journal import OutsideFile, Record, content_of
+from fixes.applying.metadata import distributions
 from fixes.applying.others import Others, done_since_kill, is_edited_later
 from fixes.applying.running import uninterrupted
 from probes.wording import _, ngettext

@@ -5,19 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import msgspec
-from packaging.utils import canonicalize_name
 
-from probes.catalog.libraries import owner_of
-from probes.catalog.modules import listed_supplier
 from probes.failures import chains
 from probes.failures.lacks import Lacking, is_misspelt, lacking
 from probes.failures.pasted_blame import PastedBlaming
+from probes.failures.pasted_owners import Owners
 from probes.failures.pasted_shadows import shadow_in
-from probes.model.failures import Failure, Frame, Party
+from probes.model.failures import Failure, Frame
 from probes.model.kinds import Reason
 from probes.model.machine import Package
-from probes.model.marks import is_distribution_name
-from probes.requirements import requirement_name
 from probes.text.english_excerpt import EnglishExcerpt
 from probes.text.excerpt import Excerpt
 from probes.text.pasted_tracebacks import pasted_chains
@@ -25,7 +21,6 @@ from probes.text.tracebacks import RELAYS, Call, Raised
 
 MOST_FAILURES = 3
 _LONGEST_ERROR = 400
-_IN_A_PACKAGE = re.compile(r"(?:site|dist)-packages[/\\]+(?:[^/\\]+\.egg[/\\]+)?(\w+)(?:[/\\]+(\w+))?")
 _STANDARD = re.compile(
     r"(?i)^<(?!ipython|stdin|string|pyshell)|[/\\]lib(?:64)?[/\\](?:python\d|\w+\.py$|importlib)|\.pyx$"
 )
@@ -40,35 +35,6 @@ _PASSED_OVER = re.compile(
     r"(?i)warn|ignor|dlerror|\b[WI]\d{4} | [WI] \w+/|\binfo\b|error caught was|proceeding without|optional"
     r"|^\d{4}-\d\d-\d\d [\d:.,]+:? No module"  # logged, so it was caught
 )
-
-
-class Owners:
-    """From a module to its distribution, as far as the table of modules and the text's own lists tell."""
-
-    def __init__(self, installed: Mapping[str, Package]) -> None:
-        self._installed = installed
-
-    def of_module(self, module: str) -> Party | None:
-        parts = module.split(".")
-        listed = listed_supplier(".".join(parts[:2])) or listed_supplier(parts[0].removesuffix("_core"))
-        name = requirement_name(listed) if listed else canonicalize_name(parts[0])
-        return self.named(name) if listed or name in self._installed else None
-
-    def named(self, name: str) -> Party:
-        entry = owner_of(name)
-        for distribution in entry.distributions if entry else (name,):
-            if distribution in self._installed:
-                return Party(name=distribution, version=self._installed[distribution].version)
-        return Party(name=name)
-
-    def of_file(self, path: str) -> Party | None:
-        inside = _IN_A_PACKAGE.search(path)
-        if not inside:
-            return None
-        if known := self.of_module(".".join(filter(None, inside.groups()))):
-            return known
-        folder = inside[1].strip("_")
-        return Party(name=folder, is_folder=True) if is_distribution_name(folder) else None
 
 
 def pasted_failures(excerpt: Excerpt, installed: Mapping[str, Package]) -> tuple[Failure, ...]:

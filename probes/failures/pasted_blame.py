@@ -4,7 +4,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol
 
 from probes.catalog.exports import exporter_of, is_gpu_library, owner_of_symbol
 from probes.catalog.extensions import extension_entries
@@ -13,6 +12,7 @@ from probes.catalog.modules import listed_supplier, only_one_under
 from probes.failures.changes import change_of
 from probes.failures.demands import demanded_in
 from probes.failures.lacks import Lacking
+from probes.failures.pasted_owners import Owners
 from probes.model.failures import NO_LONGER_STANDARD, OPTIONAL_IN_PYTHON, Code, Failure, Frame, Lack, Party
 from probes.model.marks import is_distribution_name
 from probes.requirements import is_named_in, requirement_name
@@ -30,14 +30,6 @@ _OWN_MODULE = re.compile(
 )
 
 
-class KnowsOwners(Protocol):
-    def of_module(self, module: str) -> Party | None: ...
-
-    def of_file(self, path: str) -> Party | None: ...
-
-    def named(self, name: str) -> Party: ...
-
-
 def _lack(
     lack: Lack,
     wanted: str | None,
@@ -51,7 +43,7 @@ def _lack(
 
 
 class PastedBlaming:
-    def __init__(self, owners: KnowsOwners, frames: Sequence[Frame], before: str, text: str) -> None:
+    def __init__(self, owners: Owners, frames: Sequence[Frame], before: str, text: str) -> None:
         """`before` is the text up to the exception's line."""
         self._owners = owners
         self._frames = frames

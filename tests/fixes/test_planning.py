@@ -12,7 +12,7 @@ from fixes.knowledge.releases import releases
 from fixes.plan import Install
 from fixes.planning import pins
 from fixes.planning.choices import Constraints, choices
-from fixes.planning.cures.pasted_builds import install_published
+from fixes.planning.cures.published_installs import install_published
 from fixes.planning.draft import Draft
 from fixes.planning.installers import install_commands
 from fixes.planning.planner import prescribe

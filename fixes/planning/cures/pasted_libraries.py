@@ -5,7 +5,7 @@ import re
 from fixes.knowledge.compatibility import cuda_level
 from fixes.knowledge.published import Published, published_of
 from fixes.knowledge.toolkits import cuda_of_file, cudnn_of_file
-from fixes.planning.cures.pasted_builds import install_published, toolkit_commands
+from fixes.planning.cures.published_installs import install_published, toolkit_commands
 from fixes.planning.draft import Draft
 from probes.catalog.entry import Entry
 from probes.catalog.extensions import extension_entries
