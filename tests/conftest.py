@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from doctor.commands import language
+from probes.wording import speaking
 from tests.lab.environment import Environment
 from tests.lab.machine import Machine
 from tests.lab.tools import lacking
@@ -29,6 +31,14 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_finish():
     """pefile collects garbage for each file that it closes, and would walk all the collected tests each time."""
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def own_language():
+    """A command that runs in this process must not leave its --lang to the next test."""
+    with speaking("en"):
+        yield
+        language.begin([])
 
 
 @pytest.fixture

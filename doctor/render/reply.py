@@ -24,7 +24,7 @@ def greetings() -> tuple[bytes, ...]:
     return tuple(catalogue(language).gettext(GREETING.template).encode() for language in get_args(Language))
 
 
-def reply_text(report: Report, language: Language) -> str:
+def reply_text(report: Report, language: Language = "en") -> str:
     """The language is the one that the report is in."""
     with speaking(language):
         opening = passage(str(GREETING), *map(_inert, report.remarks))

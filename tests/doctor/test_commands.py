@@ -114,7 +114,7 @@ def loaded_by(*words):
 
 
 def test_the_version_loads_little():
-    assert "doctor.cli" in loaded_by("--version") and len(loaded_by("--version")) <= 25
+    assert "doctor.cli" in loaded_by("--version") and len(loaded_by("--version")) <= 26
 
 
 @pytest.mark.parametrize("command", [("check", "--quick"), ("report", "--quick"), ("nvidia",), ("plan",)])

@@ -91,7 +91,7 @@ def test_installed_but_unreachable(kepler, env, place):
     }
     cuda_11(folders[place])
     assert kepler.quick(env.tensorflow()).problems == ["cuda.library-unreachable"]
-    assert f"unreachable 8.1.0 {place}:" in kepler.run("cuda", "--python", env.python).words
+    assert f"not on the path 8.1.0 {place}:" in kepler.run("cuda", "--python", env.python).words
 
 
 @pytest.mark.parametrize(
