@@ -31,12 +31,6 @@ def _language_option() -> TyperOption:
     )
 
 
-def _help(context: Any) -> str:
-    from doctor.commands.usage import help_text
-
-    return help_text(context).rstrip("\n")
-
-
 @contextlib.contextmanager
 def _complaining(context: Any) -> Iterator[None]:
     try:
@@ -49,14 +43,22 @@ def _complaining(context: Any) -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-class Command(TyperCommand):
+class _Translated:
+    """Gives a command, or the group of them, --lang and our own help."""
+
+    params: list[Any]
+
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.params.append(_language_option())
 
     def get_help(self, ctx: Any) -> str:
-        return _help(ctx)
+        from doctor.commands.usage import help_text
 
+        return help_text(ctx).rstrip("\n")
+
+
+class Command(_Translated, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Only what follows -- is run. A stray word is a mistake, not a program."""
         program = args[args.index("--") + 1 :] if "--" in args else []
@@ -75,17 +77,10 @@ class Command(TyperCommand):
         return super().invoke(ctx)
 
 
-class Group(TyperGroup):
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings)
-        self.params.append(_language_option())
-
-    def get_help(self, ctx: Any) -> str:
-        return _help(ctx)
-
+class Group(_Translated, TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args and not ctx.resilient_parsing:
-            typer.echo(_help(ctx), err=True)
+            typer.echo(self.get_help(ctx), err=True)
             raise typer.Exit(2)
         with _complaining(ctx):
             rest: list[str] = super().parse_args(ctx, args)

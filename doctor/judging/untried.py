@@ -14,8 +14,10 @@ from probes.wording.lists import listed
 
 
 def untried(case: Case, stages: Collection[Stage]) -> tuple[str, ...]:
+    if case.snapshot.is_pinned and case.snapshot.log.unjudged:
+        return _("the CUDA libraries"), _("the lines that were not judged")
     if case.snapshot.is_pinned:
-        return (_("the CUDA libraries, and lines that were not judged"),)
+        return (_("the CUDA libraries"),)
     if case.snapshot.partial:
         return ()
     if len(stages) < len(Stage):

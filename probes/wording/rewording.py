@@ -33,13 +33,15 @@ def reworded(text: str) -> str | None:
 
 
 def in_spoken_language(text: str) -> str | None:
-    """As `reworded`, but words that are English already, or Chinese already, may stand as they are."""
+    """As `reworded`, but never half translated. Words that are English already, or Chinese already, may stand."""
     is_chinese = re.search(HAN, text) is not None
     if spoken() == "en" and not is_chinese:
         return text
     if spoken() != "en" and is_chinese:
         return reworded(text) or text
-    return reworded(text)
+    words = reworded(text)
+    left_over = HAN if spoken() == "en" else "(?:[a-z]+ ){3}"
+    return None if words is None or re.search(left_over, words) else words
 
 
 def _best_reading(text: str, depth: int) -> tuple[str, int]:

@@ -238,7 +238,7 @@ def test_a_pasted_screens_own_title_is_said_in_the_readers_language(written, rea
 def test_words_that_are_no_message_are_not_reworded():
     with speaking("zh-CN"):
         assert reworded("ctranslate2, torch") is reworded("nope.txt") is reworded("") is None
-    screen = "目标：CUDA\n\ndriver.nouveau\n  某个旧版本的说法。\n"
+    screen = "目标：CUDA\n\ndriver.nouveau\n  某个旧版本的说法 和 别的话。\n"
     assert doctor.explain(screen).root_cause.title == str(RULES["driver.nouveau"].title)
 
 

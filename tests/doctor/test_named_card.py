@@ -149,6 +149,11 @@ def test_pins_are_judged_against_the_driver(explain):
     assert explain(CONDA, "--gpu", "a100", "--driver", "470.82", name="environment.yml").roots == ["driver.too-old"]
 
 
+def test_an_all_clear_on_pins_says_what_was_not_tried(explain):
+    assert explain("torch==2.5.1\n", "--gpu", "a100").json["untried"] == ["the CUDA libraries"]
+    assert "the lines that were not judged" in explain("torch==2.5.1\n-e .\n", "--gpu", "a100").json["untried"]
+
+
 def test_it_says_which_lines_it_could_not_judge(explain):
     answer = explain("torch==2.5.1\nnumpy<2\nflash-attn==2.5.0\n-e .\n", "--gpu", "a100")
     unjudged = [remark.rpartition(": ")[2] for remark in answer.json["remarks"] if "Not judged" in remark]
