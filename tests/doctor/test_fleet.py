@@ -200,7 +200,7 @@ def test_saved_reports_are_english_unless_a_language_is_given(lab, tmp_path, mon
     assert "个节点" in lab.run("gpu5", "--save", tmp_path / "default").out
     lab.run("gpu5", "--save", tmp_path / "asked", "--lang", "zh-CN")
     default, asked = (json.loads((tmp_path / name / "gpu5.json").read_text()) for name in ("default", "asked"))
-    assert default["findings"][0]["title"].isascii() and "驱动" in asked["findings"][0]["title"]
+    assert default["findings"][0]["title"].isascii() and "内核模块" in asked["findings"][0]["title"]
 
 
 def test_saving_again_keeps_the_earlier_report(sound, machine, tmp_path):
